@@ -1,0 +1,93 @@
+"""Fixtures. Whatever they start is stopped when the test ends, last first.
+
+Most tests need only `client` (through Respite, environment "prod") and `direct` (straight to Redis).
+A test that stops, freezes or reconfigures its server takes `redis`, which it shares with nobody.
+"""
+
+import contextlib
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Redis, Relay, Respite  # noqa: E402
+from harness.topologies import TOPOLOGIES, TOPOLOGY  # noqa: E402
+
+
+def pytest_runtest_setup(item):
+    if TOPOLOGY != "standalone" and item.get_closest_marker("standalone"):
+        pytest.skip("needs a single server")
+
+
+@pytest.fixture
+def cleanup():
+    with contextlib.ExitStack() as stack:
+        yield lambda resource: stack.enter_context(contextlib.closing(resource))
+
+
+@pytest.fixture(scope="session")
+def topology():
+    with contextlib.closing(TOPOLOGIES[TOPOLOGY]()) as servers:
+        yield servers
+
+
+@pytest.fixture
+def upstream(topology):
+    """The emptied servers that Respite forwards to by default."""
+    topology.reset()
+    return topology
+
+
+@pytest.fixture
+def start_redis(cleanup):
+    """`start_redis(password=..., maxmemory="1mb")` starts a server for this test alone."""
+    return lambda **options: cleanup(Redis(**options))
+
+
+@pytest.fixture
+def redis(start_redis):
+    return start_redis()
+
+
+@pytest.fixture
+def start_relay(cleanup):
+    """`start_relay(redis)` puts a relay in front of a server."""
+    return lambda server: cleanup(Relay(server.address))
+
+
+@pytest.fixture
+def start_respite(request, cleanup):
+    """`start_respite(wait="2s", upstream={"timeout": "1s"})` starts a proxy with those settings.
+
+    It forwards to `server`, anything with a `url`, or else to the `upstream` fixture.
+    """
+
+    def start(server=None, *, arguments=(), variables=None, wait_for_upstream=True, **settings):
+        upstream = settings.pop("upstream", {})
+        if upstream is not None and "url" not in upstream:
+            upstream = {"url": (server or request.getfixturevalue("upstream")).url, **upstream}
+        proxy = Respite({"environment": "prod", "upstream": upstream, **settings}, arguments, variables)
+        cleanup(proxy).start(wait_for_upstream)
+        return proxy
+
+    return start
+
+
+@pytest.fixture
+def respite(start_respite):
+    return start_respite()
+
+
+@pytest.fixture
+def client(respite):
+    return respite.client()
+
+
+@pytest.fixture
+def direct(upstream):
+    return upstream.client()
+
+
+@pytest.fixture(params=[2, 3], ids=["resp2", "resp3"])
+def protocol(request):
+    return request.param
