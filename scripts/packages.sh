@@ -1,0 +1,47 @@
+# The Debian packages behind each task. Sourced by ./dev.
+
+build_packages=(
+  g++ cmake ninja-build pkg-config tzdata
+  libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev
+  libcctz-dev libcli11-dev libhiredis-dev libspdlog-dev libssl-dev libyaml-cpp-dev prometheus-cpp-dev zlib1g-dev
+  libgmock-dev libgtest-dev
+)
+redis_packages=(redis-server redis-tools)
+test_packages=(
+  "${redis_packages[@]}" openssl
+  python3-pytest python3-pytest-timeout python3-pytest-xdist python3-redis python3-yaml
+)
+app_packages=(
+  python3-celery python3-django python3-django-redis
+  ruby ruby-activesupport ruby-redis ruby-sidekiq
+  php-cli php-redis php-symfony-cache
+)
+demo_packages=("${redis_packages[@]}" python3)
+bench_packages=("${demo_packages[@]}" nutcracker)
+
+install_missing() {
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  if ! command -v apt-get >/dev/null; then
+    echo "dev: needs Debian 12. Elsewhere, install the equivalents of these and use CMake: ${missing[*]}" >&2
+    exit 1
+  fi
+  echo "dev: installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
+  "${apt[@]}" update
+  "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Node.js often comes from outside Debian, and Debian's npm would then conflict with it.
+install_node_modules() {
+  command -v npm >/dev/null || install_missing nodejs npm
+  local apps=$root/proto-tests/apps/node
+  [[ $apps/node_modules/.package-lock.json -nt $apps/package-lock.json ]] ||
+    npm ci --prefix "$apps" --ignore-scripts --no-audit --no-fund
+}
