@@ -47,8 +47,8 @@ def parse_arguments() -> argparse.Namespace:
     for pattern in arguments.names:
         if not any(is_chosen(name, [pattern]) for name in TITLES):
             parser.error(f"nothing is named {pattern}; --help lists the names")
-    for path in filter(None, (arguments.markdown, arguments.chart)):
-        if not path.parent.is_dir():
+    for path in arguments.markdown, arguments.chart:
+        if path and not path.parent.is_dir():
             parser.error(f"{path.parent} is not a folder")
     return arguments
 

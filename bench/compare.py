@@ -92,5 +92,6 @@ def compare(workload: Workload, plan: Plan) -> Comparison:
                     comparison.failures[name] = str(failure)
     for name, measurements in rounds.items():
         if name not in comparison.failures:
-            comparison.medians[name] = Measurement(*map(statistics.median, zip(*map(astuple, measurements))))
+            columns: list[Sequence[float]] = list(zip(*map(astuple, measurements)))
+            comparison.medians[name] = Measurement(*(statistics.median(column) for column in columns))
     return comparison

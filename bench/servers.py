@@ -104,7 +104,7 @@ class Lab(ExitStack):
 
     def respite(self, redis: Server, address: Address, settings: Settings) -> Server:
         admin_port = free_port()
-        config = {
+        config: Settings = {
             "environment": "prod",
             "listen": spelled(address, "unix:"),
             "admin": spelled(admin_port),

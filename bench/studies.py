@@ -31,7 +31,8 @@ def _per_idle_connection(server: Server) -> float:
             expect(
                 connections.enter_context(server.connect()), Exchange(command("GET", "idle"), bulk("value"))
             )
-        return (server.memory() - before) / IDLE_CONNECTIONS
+        after = server.memory()
+    return (after - before) / IDLE_CONNECTIONS
 
 
 def memory(plan: Plan) -> Table:
@@ -82,7 +83,7 @@ def hit_rate(_: Plan) -> Table:
     warm_up, trace = trace[:reads], trace[reads:]
 
     with Lab() as lab:
-        settings = {**cache(local=True), "limits": {"local": f"{limit_mib}MiB"}}
+        settings = dict(cache(local=True), limits={"local": f"{limit_mib}MiB"})
         respite = lab.respite(lab.redis(), lab.new_address(), settings)
         load.store(put(size=size), respite, 2 * keys)
         hits = []

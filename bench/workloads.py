@@ -46,7 +46,7 @@ PUBLISH = Exchange(command("PUBLISH", "news", value()), b":0\r\n")
 
 
 def cache(**settings: object) -> Settings:
-    return {"caches": [{"match": "key:*", "ttl": "1h", **settings}]}
+    return {"caches": [dict(settings, match="key:*", ttl="1h")]}
 
 
 @dataclass(frozen=True)
