@@ -91,3 +91,16 @@ def direct(upstream):
 @pytest.fixture(params=[2, 3], ids=["resp2", "resp3"])
 def protocol(request):
     return request.param
+
+
+@pytest.fixture
+def same_as_redis(respite, redis, protocol):
+    """Pipelines commands through Respite and to a private Redis, checks that they agree, returns replies."""
+    proxied, private = respite.client(protocol=protocol), redis.client(protocol=protocol)
+
+    def compare(*commands):
+        replies = proxied.pipeline(*commands)
+        assert list(zip(commands, replies)) == list(zip(commands, private.pipeline(*commands)))
+        return replies
+
+    return compare
