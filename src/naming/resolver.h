@@ -1,0 +1,96 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "resp/words.h"
+
+// clang-format off
+namespace respite::command { struct Request; }
+namespace respite::config { struct Cache; class Policies; }
+namespace respite::net { class Loop; }
+namespace respite::upstream { class Router; }
+// clang-format on
+
+namespace respite::naming {
+
+class Versions;
+class OpenMisses;
+
+// Runs when something that was waited for has come. Dropping the function cancels the wait.
+using Resume = std::weak_ptr<std::function<void()>>;
+
+// A command with real names in place of its keys. Moving it keeps `args.args()` valid.
+struct Renamed {
+  resp::OwnedArgs args;
+  // When this is not empty, the command must not run, and this frame is its reply.
+  std::string error;
+};
+
+// Turns the name that a client sends into the key's real name: `today` becomes a date, and a key in a
+// namespace gains that namespace's version. All names here are bare, without the environment's prefix.
+//
+// For a command with a key whose cache `renames`: `ready`, then `rename`. Everything after that sees real
+// names only, and finds their caches with `cache_of`.
+class Resolver {
+ public:
+  Resolver(net::Loop& loop, upstream::Router& router, std::string prefix,
+           std::shared_ptr<const config::Policies> policies);
+  ~Resolver();
+
+  void reload(std::shared_ptr<const config::Policies> policies);
+
+  // Whether a cache has `daily` or `namespace`.
+  static bool renames(const config::Cache& cache);
+
+  // False while a version is being fetched: ask again after `resume`, which never runs from inside this call.
+  [[nodiscard]] bool ready(const command::Request& request, const Resume& resume);
+  // The commands of one transaction share one `wall`, so that they agree on which day it is.
+  [[nodiscard]] Renamed rename(const command::Request& request, std::chrono::system_clock::time_point wall);
+
+  // The name with its date filled in, and no version.
+  [[nodiscard]] std::string dated(std::string_view name, std::chrono::system_clock::time_point wall) const;
+  // A real name without its version, which is the name that `caches` patterns match and that clients see.
+  [[nodiscard]] std::string_view unversioned(std::string_view real) const;
+  [[nodiscard]] const config::Cache* cache_of(std::string_view real) const;
+
+  // A name may change its meaning between a miss and its fill. Report each miss that a client gets on a name
+  // that `rename` changed, and ask about each fill of such a name, once.
+  void missed(int db, std::string_view name, std::string_view real);
+  enum class Fill : uint8_t {
+    kCurrent,
+    // It was computed for another day: answer OK and write nothing.
+    kDrop,
+    // It may have been computed before an invalidation: answer OK and delete the real key.
+    kDelete,
+  };
+  [[nodiscard]] Fill judge_fill(int db, std::string_view name, std::string_view real);
+
+  // For KEYS, SCAN and RANDOMKEY. A version is a suffix, so while `has_namespaces`, send the client's pattern
+  // with "*" appended and match the presented names against the original. Per page: `ready`, then `present`.
+  [[nodiscard]] bool has_namespaces() const;
+  [[nodiscard]] bool ready(std::span<const std::string_view> real_names, const Resume& resume);
+  // The name to show, or nothing for a key that its name no longer leads to.
+  [[nodiscard]] std::optional<std::string_view> present(std::string_view real);
+
+  // Drops every key of a namespace, on all sidecars. `done` gets OK or an error frame, maybe at once.
+  void invalidate(std::string_view name_space, std::function<void(std::string_view frame)> done);
+  // Call when this sidecar has flushed keys, before its client is told.
+  void flushed();
+
+ private:
+  [[nodiscard]] bool is_ready(std::string_view name, const Resume& resume);
+
+  net::Loop& loop_;
+  std::shared_ptr<const config::Policies> policies_;
+  std::unique_ptr<Versions> versions_;
+  std::unique_ptr<OpenMisses> misses_;
+};
+
+}  // namespace respite::naming
