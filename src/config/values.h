@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "config/settings.h"
+
+// The text forms of single values. Each `parse_` sets `value` and returns nothing, or returns what is wrong.
+// Each `format_` gives text that parses to the same value.
+namespace respite::config {
+
+using Problem = std::optional<std::string>;
+
+Problem parse_duration(std::string_view text, Duration& value);  // 500ms, 1.5s, 15m, 1h30m, 7d
+std::string format_duration(Duration value);
+
+Problem parse_size(std::string_view text, size_t& value);  // 512KiB, 128MiB
+std::string format_size(size_t value);
+
+Problem parse_count(std::string_view text, size_t& value);
+
+Problem parse_share(std::string_view text, double& value);  // 10%
+std::string format_share(double value);
+
+Problem parse_rate(std::string_view text, double& value);  // 50/s, 10/m; the value is per second
+std::string format_rate(double value);
+
+Problem parse_time_of_day(std::string_view text, std::chrono::minutes& value);  // 06:30
+std::string format_time_of_day(std::chrono::minutes value);
+
+// `text` as a double-quoted YAML value, for settings that someone will paste and for messages.
+std::string quote(std::string_view text);
+
+}  // namespace respite::config
