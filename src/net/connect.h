@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "net/address.h"
+#include "net/loop.h"
+#include "net/stream.h"
+
+namespace respite::net {
+
+// The files are read for each connection, so a renewed certificate needs no restart.
+struct TlsOptions {
+  std::string ca_file;  // Empty: the system's authorities.
+  std::string cert_file;
+  std::string key_file;
+  std::string server_name;  // Empty: the host that is dialled.
+};
+
+// An attempt to connect. Destroying it ends the attempt without a call, which is how callers time out.
+class Connecting {
+ public:
+  virtual ~Connecting() = default;
+};
+
+// Gets the stream, or null and the cause. It may destroy the attempt.
+using OnConnect = std::function<void(std::unique_ptr<Stream>, const std::string& error)>;
+
+// Resolves the name anew, tries each of its addresses, and verifies the server's chain and name if `tls` is
+// set. `done` is called once, in a later turn. A stuck name lookup holds up neither the loop nor the exit.
+[[nodiscard]] std::unique_ptr<Connecting> connect(Loop& loop, const Address& address,
+                                                  const std::optional<TlsOptions>& tls, OnConnect done);
+
+}  // namespace respite::net

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace respite::upstream {
+
+enum class Failure : uint8_t { kNone, kNotSent, kMayHaveRun };
+
+// Redis's own errors are replies like any other. A failure means that Redis gave none, and `frame` is then an
+// error that is ready for the client. The bytes are valid only during the call that delivers them.
+struct Reply {
+  std::string_view frame;
+  Failure failure = Failure::kNone;
+
+  [[nodiscard]] bool failed() const { return failure != Failure::kNone; }
+};
+
+class ReplySink {
+ public:
+  // It may send more commands.
+  virtual void on_reply(uint64_t tag, const Reply& reply) = 0;
+
+ protected:
+  ~ReplySink() = default;
+};
+
+// For commands whose reply nobody needs.
+ReplySink& discard_reply();
+
+}  // namespace respite::upstream
