@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+
+namespace respite::command {
+
+// The commands that some part of Respite treats specially. Every other one is kOther.
+enum class Id : uint8_t {
+  kOther,
+  // clang-format off
+
+  // The connection. kHttp is "POST" or "Host:", which only a browser sends.
+  kAuth, kHello, kSelect, kReset, kQuit, kPing, kEcho, kInfo, kRole, kConfigGet, kRespite, kHttp,
+  kClientId, kClientInfo, kClientList, kClientGetName, kClientSetName, kClientSetInfo,
+  kClientTracking, kClientTrackingInfo, kClientGetRedir, kClientCaching,
+  kClusterInfo, kClusterKeySlot, kClusterMyId, kClusterNodes, kClusterShards, kClusterSlots,
+  kReadOnly, kReadWrite, kAsking,
+
+  // Transactions, waiting and scanning.
+  kMulti, kExec, kDiscard, kWatch, kUnwatch, kWait, kWaitAof, kXRead, kXReadGroup,
+  kKeys, kScan, kDbSize, kRandomKey, kFlushDb, kFlushAll, kSwapDb,
+
+  // Channels.
+  kSubscribe, kUnsubscribe, kPSubscribe, kPUnsubscribe, kSSubscribe, kSUnsubscribe, kPublish, kSPublish,
+  kPubSubChannels, kPubSubShardChannels, kPubSubNumSub, kPubSubShardNumSub, kPubSubNumPat,
+
+  // Scripts.
+  kEval, kEvalRo, kEvalSha, kEvalShaRo, kScriptLoad, kScriptExists, kScriptFlush, kFCall, kFCallRo,
+
+  // Strings and hashes.
+  kGet, kGetEx, kMGet, kSet, kSetEx, kPSetEx, kSetNx, kMSet, kMSetNx, kMSetEx, kGetSet,
+  kHGet, kHMGet, kHGetAll, kHSet, kHMSet, kHSetNx, kHDel,
+
+  // Keys and their lifetimes.
+  kDel, kUnlink, kGetDel, kDelEx, kDelIfEq, kExists, kTouch, kRename, kRenameNx, kCopy, kMove, kRestore,
+  kExpire, kPExpire, kExpireAt, kPExpireAt, kPersist, kTtl, kPTtl, kExpireTime, kPExpireTime,
+  kSort, kSortRo, kGeoRadius, kGeoRadiusByMember,
+  // clang-format on
+};
+
+}  // namespace respite::command
