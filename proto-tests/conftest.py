@@ -74,6 +74,20 @@ def start_respite(request, cleanup):
 
 
 @pytest.fixture
+def start_caching(start_respite):
+    """`start_caching(ttl="1h")` starts a proxy with one cache, "c" for `c:*`, that has those settings.
+
+    Its `wait` and `lease` outlast a test's patience, so no hold ends by the clock unless the test asks.
+    """
+
+    def start(server=None, *, upstream=None, **cache):
+        cache = {"match": "c:*", "name": "c", "wait": "40s", "lease": "60s", **cache}
+        return start_respite(server, caches=[cache], upstream=upstream or {})
+
+    return start
+
+
+@pytest.fixture
 def respite(start_respite):
     return start_respite()
 

@@ -94,6 +94,12 @@ class Client:
         poll.register(self.socket, select.POLLIN)
         return not self._buffer and not poll.poll(seconds * 1000)
 
+    def hold(self, *words):
+        """Sends a read that must be held, and returns this client."""
+        self.send(*words)
+        assert self.is_silent(), f"{words} was answered with {self.read()!r}"
+        return self
+
     def read_line(self):
         while (end := self._buffer.find(b"\r\n")) < 0:
             self._receive()
