@@ -61,9 +61,19 @@ lint_php() {
   on_files '*.php' -- phpcs -q --standard=PSR12
 }
 
+lint_yaml() {
+  install_missing yamllint
+  on_files '*.yaml' ':!deploy/helm/*/templates/*' -- yamllint --strict
+}
+
+lint_man() {
+  install_missing mandoc
+  mandoc -T lint -W warning deploy/debian/respite.1
+}
+
 task_lint() {
   local check checks=("$@") failed=()
-  (($#)) || checks=(format layers shell lua python javascript ruby php tidy)
+  (($#)) || checks=(format layers shell lua python javascript ruby php yaml man tidy)
   cd "$root" || exit
   for check in "${checks[@]}"; do
     if ! declare -F "lint_$check" >/dev/null; then

@@ -16,6 +16,9 @@ app_packages=(
   ruby ruby-activesupport ruby-redis ruby-sidekiq
   php-cli php-redis php-symfony-cache
 )
+deb_packages=(dpkg-dev file)
+deploy_packages=("${deb_packages[@]}" prometheus systemd)
+image_packages=(buildah debootstrap)
 demo_packages=("${redis_packages[@]}" python3)
 bench_packages=("${demo_packages[@]}" nutcracker)
 

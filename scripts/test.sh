@@ -6,7 +6,7 @@ run_pytest() {
 }
 
 proto_tests() {
-  run_pytest --ignore proto-tests/apps "$@"
+  run_pytest --ignore proto-tests/apps --ignore proto-tests/deploy "$@"
 }
 
 # all_tests DIRECTORY [PYTEST_ARG...]
@@ -33,6 +33,7 @@ task_test() {
       build_unless_given
       run_pytest --override-ini testpaths=proto-tests/apps "${@:2}"
       ;;
+    deploy | image) "test_$1" "${@:2}" ;;
     *)
       build_release all
       all_tests build "$@"

@@ -1,0 +1,21 @@
+# What `cmake --install` and `cpack` deliver.
+include(GNUInstallDirs)
+
+install(TARGETS respite)
+install(FILES deploy/debian/respite.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES config.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/respite)
+install(FILES deploy/debian/respite.service DESTINATION lib/systemd/system)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Respite maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Redis sidecar that stops cache stampedes")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Respite sits between an app and Redis. It gives the app a private key space,
+TTLs that survive careless writes, and one recompute per cache miss.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# Read at run time, for rediss:// and for `daily`, so the linker knows nothing of them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, tzdata")
+include(CPack)
