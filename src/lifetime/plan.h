@@ -52,7 +52,7 @@ struct Step {
   uint32_t key_position = 1;
   uint32_t target = 0;  // The key's index among the request's keys.
 
-  // What `finish` makes of the reply.
+  // What `finish` makes of the reply: kWrapped is a script's [verdict, reply], and kLeft a PTTL.
   enum class Reply : uint8_t { kIgnored, kClients, kWrapped, kLeft } reply = Reply::kIgnored;
 };
 
@@ -83,7 +83,7 @@ struct Plan {
   void finish(std::span<const resp::Value> replies, resp::Buffer& out);
 
   // How the steps' replies become the client's.
-  enum class Answer : uint8_t { kAsIs, kOk, kOne, kOneIfSet, kSeconds, kMilliseconds } answer = Answer::kAsIs;
+  enum class Answer : uint8_t { kAsIs, kOk, kOne, kOneIfSet } answer = Answer::kAsIs;
   std::forward_list<std::string> made_words;  // The words of `steps` that are not the client's.
 };
 

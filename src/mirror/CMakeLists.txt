@@ -1,0 +1,1 @@
+respite_library(PRIVATE config local net resp upstream)
