@@ -41,6 +41,7 @@ enum class ReplyNames : uint8_t {
   kFirst,         // [name, ...]
   kStreams,       // [[name, entries], ...], or a map by name
   kList,          // [name, ...]
+  kChannels,      // [channel, ...]
   kScan,          // [cursor, [name, ...]]
   kCounts,        // [channel, count, ...]
   kTrackingInfo,  // a map with "prefixes"

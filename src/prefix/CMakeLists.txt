@@ -1,0 +1,1 @@
+respite_library(PUBLIC command resp PRIVATE pattern OpenSSL::Crypto)
