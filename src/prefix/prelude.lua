@@ -9,7 +9,7 @@ local send_other
 
 -- KEYS arrive with the prefix, because Cluster and ACLs go by them.
 for i = 1, #KEYS do
-  KEYS[i] = string.sub(KEYS[i], #prefix + 1)
+  KEYS[i] = string.sub(KEYS[i], #prefix + 1) -- luacheck: ignore 122
 end
 
 local function confine(args, first, last, step)
