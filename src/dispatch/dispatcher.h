@@ -29,9 +29,7 @@ class Dispatcher {
   void submit(Slot slot, const command::Request& request);
 
   // The client has sent a command that does not go through `submit`. Cheap when nothing is held.
-  // Returns whether reads that were submitted earlier may still go to Redis again: a command that reads or
-  // writes keys must then wait until every earlier slot has been answered, which will be soon.
-  bool interrupt();
+  void interrupt();
 
   // The client has left. Its held reads are answered soon, and its misses go to other readers.
   void hang_up();

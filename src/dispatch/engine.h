@@ -43,8 +43,6 @@ class Engine {
   [[nodiscard]] std::optional<std::string_view> flush_first() const;
   // Call when a flush of one database, or of all, has ended, and before its client is told.
   void flushed(std::optional<int> db);
-  // Call when a namespace has been invalidated through this sidecar, and before its client is told.
-  void invalidated();
 
   // The name that KEYS, SCAN and RANDOMKEY show for a key as Redis stores it, if they show it at all.
   [[nodiscard]] std::optional<std::string> present(int db, std::string_view stored_key);

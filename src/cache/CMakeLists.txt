@@ -1,0 +1,1 @@
+respite_library(PUBLIC coalesce command config lifetime metrics mirror naming net prefix upstream)
