@@ -31,9 +31,9 @@ class Control {
 
   void reload(std::shared_ptr<const config::Policies> policies);
 
-  // `args` starts with RESPITE, and need not outlive the call. `done` runs exactly once, maybe from inside it.
-  // SEED and INVALIDATE change keys: to keep a client's order, call this when its earlier commands have been
-  // answered, and let its later ones wait for `done`. The command is not for use inside MULTI.
+  // `args` starts with RESPITE, and need not outlive the call. `done` runs exactly once, maybe from inside
+  // it. SEED and INVALIDATE change keys: to keep a client's order, call this when its earlier commands have
+  // been answered, and let its later ones wait for `done`. The command is not for use inside MULTI.
   void handle(resp::Args args, int db, resp::Protocol protocol, Done done);
 
  private:

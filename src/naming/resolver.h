@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -74,7 +75,7 @@ class Resolver {
 
   // For KEYS, SCAN and RANDOMKEY. A version is a suffix, so while `has_namespaces`, send the client's pattern
   // with "*" appended and match the presented names against the original. Per page: `ready`, then `present`.
-  [[nodiscard]] bool has_namespaces() const;
+  [[nodiscard]] bool has_namespaces() const { return has_namespaces_; }
   [[nodiscard]] bool ready(std::span<const std::string_view> real_names, const Resume& resume);
   // The name to show, or nothing for a key that its name no longer leads to.
   [[nodiscard]] std::optional<std::string_view> present(std::string_view real);
@@ -85,10 +86,11 @@ class Resolver {
   void flushed();
 
  private:
-  [[nodiscard]] bool is_ready(std::string_view name, const Resume& resume);
+  [[nodiscard]] bool have_versions(const std::vector<std::string_view>& names, const Resume& resume);
 
   net::Loop& loop_;
   std::shared_ptr<const config::Policies> policies_;
+  bool has_namespaces_ = false;
   std::unique_ptr<Versions> versions_;
   std::unique_ptr<OpenMisses> misses_;
 };
