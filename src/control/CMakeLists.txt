@@ -1,1 +1,1 @@
-respite_library(PUBLIC resp PRIVATE command config dispatch metrics naming net upstream Boost::json)
+respite_library(PUBLIC resp PRIVATE command config dispatch metrics naming net prefix upstream Boost::json)

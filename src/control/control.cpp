@@ -13,6 +13,7 @@
 #include "control/status.h"
 #include "dispatch/engine.h"
 #include "naming/resolver.h"
+#include "prefix/prefix.h"
 #include "resp/writer.h"
 #include "upstream/router.h"
 
@@ -94,7 +95,7 @@ void Control::State::seed(resp::Args args, int db, Done done) {
       return done(usage_error());
     }
   }
-  if (order.key.starts_with("__respite__")) {
+  if (order.key.starts_with(prefix::kOwnKeys)) {
     return done(resp::error_frame("ERR respite: keys that start with __respite__ are Respite's own"));
   }
 

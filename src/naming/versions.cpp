@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "prefix/prefix.h"
 #include "resp/reply.h"
 #include "resp/writer.h"
 
@@ -27,7 +28,7 @@ constexpr std::chrono::milliseconds kLeastKept = 24h;
 Versions::Versions(net::Loop& loop, upstream::Router& router, std::string prefix)
     : loop_(loop),
       router_(router),
-      key_start_(std::move(prefix) + "__respite__:version:"),
+      key_start_(std::move(prefix).append(prefix::kOwnKeys).append(":version:")),
       crowded_out_(resp::error_frame("ERR respite: too many namespaces in one command or transaction")) {
   router_.add_observer(*this);
 }
