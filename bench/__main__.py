@@ -22,7 +22,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
-        epilog="names:\n" + "\n".join(f"  {name:12}{title}" for name, title in TITLES.items()),
+        epilog="names:\n" + "\n".join(f"  {name:15}{title}" for name, title in TITLES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument(

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import socket
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
@@ -15,8 +16,8 @@ from .report import megabytes, milliseconds
 from .servers import Lab, Server
 from .stampede import CACHES, READERS, SIDECARS, connect_readers, percentile, stampede, start_sidecars
 from .table import Table
-from .wire import OK, Exchange, bulk, command, expect
-from .workloads import KEY, KIB, MIB, cache, get, put
+from .wire import KEY_NUMBER, OK, Exchange, bulk, command, expect
+from .workloads import KEY, KIB, MIB, NAMING, cache, get, put
 
 IDLE_CONNECTIONS = 10_000
 SETTLE_SECONDS = 5
@@ -120,6 +121,37 @@ def fleet(plan: Plan) -> Table:
     return table
 
 
+def publishing(plan: Plan) -> Table:
+    def timed(connection: socket.socket, exchange: Exchange) -> float:
+        started = time.perf_counter()
+        expect(connection, exchange)
+        return time.perf_counter() - started
+
+    table = Table(["One command at a time", "p50", "most"])
+
+    def add(title: str, times: Sequence[float]) -> None:
+        table.add(title, *(milliseconds(percentile(times, percent)) for percent in (50, 100)))
+
+    with Lab() as lab:
+        respite = lab.respite(lab.redis(), lab.new_address(), NAMING)
+        connection = lab.enter_context(respite.connect())
+        for keys in 10, 100_000:
+            times = []
+            for _ in range(plan.rounds):
+                load.store(put(f"venue:17:{KEY_NUMBER}"), respite, keys)
+                times.append(timed(connection, Exchange(command("RESPITE", "INVALIDATE", "venue:17"), OK)))
+            add(f"Invalidate a namespace of {keys:,} keys", times)
+        seeds = [
+            Exchange(
+                command("RESPITE", "SEED", f"seed:{number}", "v" * 100, "TTL", "1h"),
+                bulk(f"published seed:{number} (100 bytes, expires in 1h)"),
+            )
+            for number in range(100 * plan.rounds)
+        ]
+        add("Seed 100 bytes and read them back", [timed(connection, seed) for seed in seeds])
+    return table
+
+
 @dataclass(frozen=True)
 class Study:
     name: str
@@ -131,4 +163,5 @@ STUDIES = [
     Study("memory", "Memory when idle, per connection and after a burst", memory),
     Study("hit-rate", "Hit rate of local copies beside plain LRU's", hit_rate),
     Study("fleet", "Recomputes and wake-up delay across sidecars", fleet),
+    Study("publishing", "The time to seed a key and to invalidate a namespace", publishing),
 ]

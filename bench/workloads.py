@@ -43,6 +43,13 @@ QUEUE = f"queue:{CLIENT_NUMBER}"
 PUSH = Exchange(command("RPUSH", QUEUE, value()), b":1\r\n")
 POP = Exchange(command("BLPOP", QUEUE, "5"), array(bulk(QUEUE), bulk(value())))
 PUBLISH = Exchange(command("PUBLISH", "news", value()), b":0\r\n")
+DAILY_KEY = f"day:today:{KEY_NUMBER}"
+VENUE_KEY = f"venue:{KEY_NUMBER}:page"
+VERSIONED_PUT = Exchange(command("SET", KEY, f'{{"version":1,"text":"{value(77)}"}}'), OK)
+DELETE = Exchange(command("DEL", KEY), b":0\r\n")
+DAILY = {"match": "day:{date}:*", "daily": {"zone": "Asia/Kolkata"}}
+VENUES = {"match": "venue:{id}:*", "namespace": "venue:{id}", "ttl": "1h"}
+NAMING: Settings = {"caches": [DAILY, VENUES]}
 
 
 def cache(**settings: object) -> Settings:
@@ -92,6 +99,45 @@ WORKLOADS = [
     Workload("miss-50x16", "GET, all misses, 50 × 16", Load(MISS, 50, 16), 10**8, None),
     Workload("caches-get", "GET of caches keys, 50 × 16", Load(get(), 50, 16), settings=cache()),
     Workload("caches-set", "SET of caches keys, 50 × 16", Load(put(), 50, 16), settings=cache()),
+    Workload("beside-get", "GET beside daily and namespace, 50 × 16", Load(get(), 50, 16), settings=NAMING),
+    Workload(
+        "daily-get",
+        "GET of daily keys, 50 × 16",
+        Load(get(DAILY_KEY), 50, 16),
+        setup=put(DAILY_KEY),
+        settings=NAMING,
+    ),
+    Workload(
+        "daily-set", "SET of daily keys, 50 × 16", Load(put(DAILY_KEY), 50, 16), setup=None, settings=NAMING
+    ),
+    Workload(
+        "namespace-get",
+        "GET in 1,000 namespaces, 50 × 16",
+        Load(get(VENUE_KEY), 50, 16),
+        1000,
+        put(VENUE_KEY),
+        settings=NAMING,
+    ),
+    Workload(
+        "version-set",
+        "SET with version_field, 50 × 16",
+        Load(VERSIONED_PUT, 50, 16),
+        setup=VERSIONED_PUT,
+        settings=cache(version_field="/version"),
+    ),
+    Workload(
+        "delete-again",
+        "DEL with delete_again_after, 50 × 16",
+        Load(DELETE, 50, 16),
+        setup=None,
+        settings=cache(delete_again_after="100ms"),
+    ),
+    Workload(
+        "probes-get",
+        "GET with 100 probes, 50 × 16",
+        Load(get(), 50, 16),
+        settings={"probes": [f"probe:{number}" for number in range(100)]},
+    ),
     Workload("resp3", "GET in RESP3, 50 × 16", Load(get(), 50, 16, resp3=True)),
     Workload("unix", "GET over a Unix socket, 50 × 1", Load(get(), 50), unix=True),
     Workload("connect", "Connect, GET, close, 20 × 1", Load(get(), 20, reconnect=True)),

@@ -111,10 +111,7 @@ void Control::State::invalidate(resp::Args args, Done done) {
     if (args.size() != 3 || !is_word(args[1], "in")) return done(usage_error());
     if (args[2] != services.environment) return done(wrong_environment(args[2]));
   }
-  services.engine.resolver().invalidate(args[0], [this, done = std::move(done)](std::string_view frame) {
-    services.engine.invalidated();
-    done(frame);
-  });
+  services.engine.resolver().invalidate(args[0], std::move(done));
 }
 
 Control::Control(net::Loop& loop, upstream::Router& router, const command::Table& table,
