@@ -3,6 +3,7 @@ project(respite VERSION 0.1.0 LANGUAGES CXX)
 
 option(RESPITE_WERROR "Treat compiler warnings as errors" OFF)
 option(RESPITE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RESPITE_FUZZ "Build the libFuzzer programs; needs Clang" OFF)
 option(BUILD_TESTING "Build the unit tests" ON)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -17,6 +18,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 if(RESPITE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(RESPITE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 include(cmake/dependencies.cmake)

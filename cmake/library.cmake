@@ -1,6 +1,7 @@
 # respite_library([PUBLIC lib...] [PRIVATE lib...] [TEST lib...])
 #
 # Makes the current folder a library of the same name. Its *_test.cpp files become the program FOLDER_test.
+# With RESPITE_FUZZ, each NAME_fuzz.cpp becomes the program fuzzers/NAME_fuzz.
 # Each NAME.lua in it can be included, as a string literal, from "FOLDER/NAME.lua.inc".
 function(respite_library)
   cmake_parse_arguments(links "" "" "PUBLIC;PRIVATE;TEST" ${ARGN})
@@ -20,6 +21,16 @@ function(respite_library)
     file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${name}/${file}.inc CONTENT "R\"lua(@lua@)lua\"\n" @ONLY)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
   endforeach()
+
+  file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzz.cpp)
+  if(RESPITE_FUZZ)
+    foreach(source IN LISTS fuzzers)
+      cmake_path(GET source STEM fuzzer)
+      add_executable(${fuzzer} ${source})
+      target_link_libraries(${fuzzer} PRIVATE ${name} -fsanitize=fuzzer)
+      set_target_properties(${fuzzer} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
+    endforeach()
+  endif()
 
   file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
   if(BUILD_TESTING AND tests)
