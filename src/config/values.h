@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "config/settings.h"
+#include "config/text.h"
 
 // The text forms of single values. Each `parse_` sets `value` and returns nothing, or returns what is wrong.
 // Each `format_` gives text that parses to the same value.
@@ -20,6 +21,8 @@ Problem parse_size(std::string_view text, size_t& value);  // 512KiB, 128MiB
 std::string format_size(size_t value);
 
 Problem parse_count(std::string_view text, size_t& value);
+// Decimal digits alone, so a leading zero does not mean octal.
+std::optional<size_t> to_number(std::string_view text, size_t least, size_t most);
 
 Problem parse_share(std::string_view text, double& value);  // 10%
 std::string format_share(double value);
@@ -29,8 +32,5 @@ std::string format_rate(double value);
 
 Problem parse_time_of_day(std::string_view text, std::chrono::minutes& value);  // 06:30
 std::string format_time_of_day(std::chrono::minutes value);
-
-// `text` as a double-quoted YAML value, for settings that someone will paste and for messages.
-std::string quote(std::string_view text);
 
 }  // namespace respite::config

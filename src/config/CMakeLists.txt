@@ -1,0 +1,1 @@
+respite_library(PUBLIC pattern PRIVATE Boost::url PkgConfig::yaml-cpp ${CCTZ})

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string_view>
+
+namespace respite::pattern {
+
+// One element of a glob or pattern. `text` is a view into it.
+struct Token {
+  enum class Kind {
+    kByte,     // `text` is the byte
+    kAnyByte,  // ?
+    kClass,    // `text` is what the brackets hold
+    kStar,
+    kCapture,  // `text` is the name
+  };
+
+  // Whether this byte can be part of what the token matches.
+  [[nodiscard]] bool accepts(char byte) const;
+
+  Kind kind = Kind::kByte;
+  std::string_view text;
+};
+
+// These remove the first token from a text that is not empty. As in Redis, no text is malformed.
+Token take_glob_token(std::string_view& glob);
+Token take_pattern_token(std::string_view& pattern);
+
+}  // namespace respite::pattern
