@@ -56,7 +56,8 @@ Problem parse_host_and_port(std::string_view text, uint16_t default_port, Addres
   const bool is_bracketed = host.starts_with('[') && host.ends_with(']');
   if (is_bracketed) host = host.substr(1, host.size() - 2);
   const bool has_port = colon != std::string_view::npos;
-  if ((is_bracketed ? !to_ipv6(host) : !is_host_name(host)) || (!has_port && default_port == 0)) {
+  // Any host may be in brackets, so that "[$(POD_IP)]:9379" suits IPv4 and IPv6 alike.
+  if (!(is_host_name(host) || (is_bracketed && to_ipv6(host))) || (!has_port && default_port == 0)) {
     return "needs a host and a port, such as 127.0.0.1:6379, [::1]:6379 or redis.example:6379";
   }
   const auto port = has_port ? to_number(text.substr(colon + 1), 1, UINT16_MAX) : default_port;
@@ -115,12 +116,6 @@ Problem parse_address(std::string_view text, Address& value) {
   return parse_host_and_port(text, 0, value);
 }
 
-std::string format_address(const Address& value) {
-  if (!value.path.empty()) return "unix:" + value.path;
-  const bool is_ipv6 = value.host.find(':') != std::string::npos;
-  return (is_ipv6 ? "[" + value.host + "]" : value.host) + ":" + std::to_string(value.port);
-}
-
 bool is_private(const Address& address) {
   if (!address.path.empty() || address.host == "localhost") return true;
   if (const auto ipv6 = to_ipv6(address.host)) return IN6_IS_ADDR_LOOPBACK(&*ipv6);
@@ -157,7 +152,7 @@ std::string format_url(const Upstream& value) {
   if (!value.user.empty() || !value.password.empty()) url += '@';
   if (!path.empty()) return url + path;
 
-  for (const Address& address : value.addresses) url += format_address(address) + ',';
+  for (const Address& address : value.addresses) url += address.text() + ',';
   url.pop_back();
   return value.primary_name.empty() ? url : url + '/' + value.primary_name;
 }

@@ -10,7 +10,6 @@
 namespace respite::config {
 
 Problem parse_address(std::string_view text, Address& value);  // host:port, [::1]:port or unix:/path
-std::string format_address(const Address& value);
 
 // Whether only this machine can connect to it.
 bool is_private(const Address& address);

@@ -9,6 +9,8 @@ namespace respite::config {
 struct FileText {
   std::string text;
   std::string error;
+
+  bool operator==(const FileText&) const = default;
 };
 
 FileText read_file(const std::string& path, size_t max_bytes);

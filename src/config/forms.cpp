@@ -164,7 +164,7 @@ const Form<Duration> kPositiveDuration{parse_positive_duration,
                                        [](auto& value) { return format_duration(value); }};
 const Form<std::chrono::minutes> kTimeOfDay{parse_time_of_day,
                                             [](auto& value) { return quote(format_time_of_day(value)); }};
-const Form<Address> kAddress{parse_address, [](auto& value) { return quote(format_address(value)); }};
+const Form<Address> kAddress{parse_address, [](auto& value) { return quote(value.text()); }};
 const Form<Upstream> kUrl{parse_url, [](auto& value) { return quote(format_url(value)); }};
 const Form<ClientAuth> kClientAuth = choice<ClientAuth, kClientAuthNames>();
 const Form<LogLevel> kLogLevel = choice<LogLevel, kLogLevelNames>();

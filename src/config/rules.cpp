@@ -95,13 +95,13 @@ void check_upstream(const Upstream& upstream, Report& report) {
 void check_listeners(const Settings& settings, Report& report) {
   if (settings.listen.empty()) report.add("listen", "needs at least one address");
   std::set<std::string> taken;
-  if (!report.has_failed("admin")) taken.insert(format_address(settings.admin));
+  if (!report.has_failed("admin")) taken.insert(settings.admin.text());
   const bool is_open = !settings.clients_must_authenticate() && !report.has_failed("upstream.url");
 
   for (size_t index = 0; index < settings.listen.size(); ++index) {
     const std::string item = item_path("listen", index);
     const std::string path = report.is_given(item) ? item : "listen";
-    const std::string address = format_address(settings.listen[index]);
+    const std::string address = settings.listen[index].text();
     if (!taken.insert(address).second) report.add(path, address + " is used twice, counting admin");
     if (!is_open || is_private(settings.listen[index])) continue;
     report.add(path,

@@ -2,15 +2,17 @@
 
 #include <chrono>
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "net/address.h"
 
 // The settings as plain values, with their defaults. docs/settings.md says what each one means.
 // What `config::load` returns is valid and free of contradictions; nothing else needs to check again.
 namespace respite::config {
 
+using net::Address;
 using Duration = std::chrono::milliseconds;
 
 inline constexpr size_t kMiB = size_t{1} << 20;
@@ -20,13 +22,6 @@ enum class ClientAuth { kAuto, kNone };
 enum class LogLevel { kDebug, kInfo, kWarn, kError };
 enum class LogFormat { kText, kJson };
 enum class OnOutage { kError, kMiss, kStale };
-
-// A Unix socket when `path` is set; otherwise a host name or an IP address, without brackets, and a port.
-struct Address {
-  std::string host;
-  uint16_t port = 0;
-  std::string path;
-};
 
 // An empty text means "not set", here and below.
 struct Tls {

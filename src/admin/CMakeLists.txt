@@ -1,0 +1,1 @@
+respite_library(PUBLIC metrics net PRIVATE Boost::headers)

@@ -1,0 +1,54 @@
+#include "cli/logging.h"
+
+#include <spdlog/pattern_formatter.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <array>
+
+#include "config/text.h"
+
+namespace respite::cli {
+namespace {
+
+// %* is the message; see SafeMessage.
+constexpr const char* kTextPattern = "%Y-%m-%dT%H:%M:%S.%eZ %l %*";
+constexpr const char* kJsonPattern = R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","message":%*})";
+
+class SafeMessage : public spdlog::custom_flag_formatter {
+ public:
+  explicit SafeMessage(bool is_json) : is_json_(is_json) {}
+
+  void format(const spdlog::details::log_msg& message, const std::tm&, spdlog::memory_buf_t& out) override {
+    std::string text = config::printable({message.payload.data(), message.payload.size()});
+    // With no control characters left, YAML's quoting is JSON's too.
+    if (is_json_) text = config::quote(text);
+    out.append(text.data(), text.data() + text.size());
+  }
+
+  [[nodiscard]] std::unique_ptr<custom_flag_formatter> clone() const override {
+    return std::make_unique<SafeMessage>(is_json_);
+  }
+
+ private:
+  bool is_json_;
+};
+
+}  // namespace
+
+void start_logging(config::LogFormat format, config::LogLevel level) {
+  const bool is_json = format == config::LogFormat::kJson;
+  auto formatter = std::make_unique<spdlog::pattern_formatter>(spdlog::pattern_time_type::utc);
+  formatter->add_flag<SafeMessage>('*', is_json).set_pattern(is_json ? kJsonPattern : kTextPattern);
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("respite"));
+  spdlog::set_formatter(std::move(formatter));
+  set_log_level(level);
+}
+
+void set_log_level(config::LogLevel level) {
+  constexpr std::array kLevels = {spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
+                                  spdlog::level::err};
+  spdlog::set_level(kLevels[static_cast<size_t>(level)]);
+}
+
+}  // namespace respite::cli

@@ -1,0 +1,164 @@
+// The command line. This is the only file that knows CLI11.
+
+#include <CLI/CLI.hpp>
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <functional>
+#include <iostream>
+#include <map>
+
+#include "cli/check.h"
+#include "cli/logging.h"
+#include "cli/serve.h"
+#include "config/load.h"
+#include "config/text.h"
+
+namespace respite::cli {
+namespace {
+
+constexpr const char* kSummary =
+    "Respite is a sidecar for Redis. It gives an app a private key space, TTLs that survive careless\n"
+    "writes, and one recompute per cache miss.\n";
+
+constexpr const char* kExamples =
+    R"(A flag beats its variable, which beats the file. In a variable, commas separate a list.
+
+Examples:
+  respite --environment dev
+      Serve on 127.0.0.1:6380, in front of the Redis on 127.0.0.1:6379.
+  respite --environment prod --upstream rediss://redis.example:6379 --cache 'ranking:*'
+      Recompute each missing ranking:* key once, across all sidecars.
+  respite check --config config.yaml
+      Validate a file, and see the memory and connections that it can take.
+  respite status
+      See the hit rate, and which keys deserve a caches entry.
+  ./rank | respite seed ranking:today --replace --ttl 25h
+      Publish a precomputed value.
+  respite invalidate venue:17
+      Drop every key of a namespace.
+  respite adopt 'session:*' --environment prod --apply
+      Move existing keys into the environment.)";
+
+struct SettingFlag {
+  const char* flag;
+  const char* variable;
+  const char* setting;
+  const char* value_name;
+  const char* help;
+  bool is_list = false;
+};
+
+constexpr SettingFlag kConfigFlag{"--config", "RESPITE_CONFIG", "", "FILE", "The settings, as YAML"};
+constexpr auto kSettingFlags = std::to_array<SettingFlag>({
+    {"--environment", "RESPITE_ENVIRONMENT", "environment", "NAME", "Required; keys become NAME:KEY"},
+    {"--listen", "RESPITE_LISTEN", "listen", "ADDRESS",
+     "host:port or unix:/path; repeatable; default 127.0.0.1:6380", true},
+    {"--admin", "RESPITE_ADMIN", "admin", "ADDRESS", "Metrics and health; default 127.0.0.1:9379"},
+    {"--upstream", "RESPITE_UPSTREAM", "upstream.url", "URL",
+     "Where Redis is; default redis://127.0.0.1:6379"},
+    {"--cache", "RESPITE_CACHE", "caches", "PATTERN", "Adds keys that the app can recompute; repeatable",
+     true},
+    {"--log-level", "RESPITE_LOG_LEVEL", "log_level", "LEVEL", "debug, info (the default), warn or error"},
+});
+
+void add_setting_flag(CLI::App& app, const SettingFlag& flag) {
+  app.add_option(flag.flag)
+      ->description(std::string(flag.help) + " [" + flag.variable + "]")
+      ->option_text(flag.value_name)
+      ->take_all();
+}
+
+// An empty variable counts as given, so that a blank environment is an error rather than the file's.
+std::optional<config::Override> given(const CLI::App& app, const SettingFlag& flag) {
+  if (const auto& values = app.get_option(flag.flag)->results(); !values.empty()) {
+    return config::Override{flag.setting, flag.flag, flag.is_list ? values : std::vector{values.back()}};
+  }
+  const char* text = std::getenv(flag.variable);
+  if (text == nullptr) return std::nullopt;
+  config::Override variable{flag.setting, flag.variable, {text}};
+  if (flag.is_list) variable.values = config::split(text, ',');
+  for (std::string& value : variable.values) CLI::detail::trim(value);
+  return variable;
+}
+
+config::Source source_of(const CLI::App& app) {
+  config::Source source;
+  if (const auto file = given(app, kConfigFlag)) source.file = file->values[0];
+  for (const SettingFlag& flag : kSettingFlags) {
+    if (auto change = given(app, flag)) source.overrides.push_back(std::move(*change));
+  }
+  return source;
+}
+
+int fail(const std::vector<std::string>& errors) {
+  for (const std::string& error : errors) std::cerr << "respite: " << error << "\n";
+  return 1;
+}
+
+class CommandLine {
+ public:
+  CommandLine() : app_(kSummary, "respite") {
+    app_.set_version_flag("--version", "respite " RESPITE_VERSION, "Print the version and exit");
+    add_setting_flag(app_, kConfigFlag);
+    for (const SettingFlag& flag : kSettingFlags) add_setting_flag(app_, flag);
+    app_.fallthrough().require_subcommand(0, 1);
+    app_.footer("The flags of respite --help work here too.");  // The commands inherit this one.
+    add_commands();
+    app_.footer(kExamples);
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : 2;
+    }
+    const auto chosen = app_.get_subcommands();
+    const Command& command = commands_.at(chosen.empty() ? "serve" : chosen[0]->get_name());
+
+    source_ = source_of(app_);
+    source_.is_for_client = command.role == Role::kClient;
+    const config::Loaded loaded = config::load(source_);
+    if (!loaded.errors.empty()) return fail(loaded.errors);
+    start_logging(loaded.settings.log_format, loaded.settings.log_level);
+    return command.run(loaded.settings);
+  }
+
+ private:
+  // A client only talks to a running proxy, so it needs no environment.
+  enum class Role { kProxy, kClient };
+  using Run = std::function<int(const config::Settings&)>;
+  struct Command {
+    Role role;
+    Run run;
+  };
+
+  // Returns the subcommand, for its own options.
+  CLI::App& add(const std::string& name, const std::string& summary, Role role, Run run) {
+    commands_[name] = {role, std::move(run)};
+    return *app_.add_subcommand(name, summary);
+  }
+
+  void add_commands() {
+    add("serve", "Run the proxy (the default)", Role::kProxy, [this](auto& settings) {
+      const std::vector<std::string> problems = file_problems(settings);
+      return problems.empty() ? serve(source_, settings) : fail(problems);
+    });
+    add("check", "Validate the settings offline, and print them with their worst-case cost", Role::kProxy,
+        check);
+  }
+
+  CLI::App app_;
+  config::Source source_;
+  std::map<std::string, Command> commands_;
+};
+
+}  // namespace
+}  // namespace respite::cli
+
+int main(int argc, char** argv) {
+  // A closed socket or log pipe is an error to handle, not a reason to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  return respite::cli::CommandLine().run(argc, argv);
+}
