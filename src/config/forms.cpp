@@ -109,8 +109,8 @@ Problem check_zone(std::string_view text) {
 Problem check_date_format(std::string_view text) {
   const std::string format(text);
   const cctz::time_zone utc = cctz::utc_time_zone();
-  for (const cctz::civil_day day :
-       {cctz::civil_day(2031, 1, 11), {2031, 11, 1}, {2032, 2, 29}, {2029, 12, 31}}) {
+  using Day = cctz::civil_day;
+  for (const Day day : {Day(2031, 1, 11), Day(2031, 11, 1), Day(2032, 2, 29), Day(2029, 12, 31)}) {
     const auto midnight = cctz::convert(day, utc);
     const std::string date = cctz::format(format, midnight, utc);
     if (date != cctz::format(format, midnight + std::chrono::seconds(86399), utc)) {
