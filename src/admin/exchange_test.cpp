@@ -20,7 +20,9 @@ class AdminExchange : public testing::Test {
     }
     return "no response";
   }
-  std::string get(const std::string& target) { return respond("GET " + target + " HTTP/1.1\r\nHost: a\r\n\r\n"); }
+  std::string get(const std::string& target) {
+    return respond("GET " + target + " HTTP/1.1\r\nHost: a\r\n\r\n");
+  }
 
   metrics::Registry registry;
   bool is_ready = true;
@@ -36,7 +38,8 @@ TEST_F(AdminExchange, OnlyReadinessFollowsTheProxy) {
 
 TEST_F(AdminExchange, OtherMethodsGetNoBodyOrARefusal) {
   EXPECT_THAT(respond("HEAD /healthz HTTP/1.0\r\n\r\n"), EndsWith("\r\n\r\n"));
-  EXPECT_THAT(respond("PUT /healthz HTTP/1.1\r\nContent-Length: 2\r\n\r\nab", 100), StartsWith("HTTP/1.1 405"));
+  EXPECT_THAT(respond("PUT /healthz HTTP/1.1\r\nContent-Length: 2\r\n\r\nab", 100),
+              StartsWith("HTTP/1.1 405"));
   EXPECT_THAT(respond("*1\r\n$4\r\nPING\r\n", 100), StartsWith("HTTP/1.1 400"));
 }
 
@@ -50,7 +53,8 @@ TEST_F(AdminExchange, ARequestMayReachTheLimitButNotPassIt) {
 }
 
 TEST_F(AdminExchange, ABucketIncludesItsBound) {
-  for (const auto duration : {100'000ns, 100'001ns, 11'000'000'000ns}) registry.upstream_latency.observe(duration);
+  for (const auto duration : {100'000ns, 100'001ns, 11'000'000'000ns})
+    registry.upstream_latency.observe(duration);
   const std::string text = get("/metrics");
   EXPECT_THAT(text, HasSubstr("respite_upstream_latency_seconds_bucket{le=\"0.0001\"} 1\n"));
   EXPECT_THAT(text, HasSubstr("respite_upstream_latency_seconds_bucket{le=\"10\"} 2\n"));
@@ -63,7 +67,8 @@ TEST_F(AdminExchange, LabelsStayText) {
   registry.probes["p"] = metrics::ProbeState::kNoExpiry;
   registry.command("unused");
   const std::string text = get("/metrics");
-  EXPECT_THAT(text, HasSubstr(R"(respite_refreshes_total{cache="a\"\\\n",trigger="early",result="discarded"} 1)"));
+  EXPECT_THAT(text,
+              HasSubstr(R"(respite_refreshes_total{cache="a\"\\\n",trigger="early",result="discarded"} 1)"));
   EXPECT_THAT(text, HasSubstr(R"(respite_probe_state{probe="p",state="ok"} 0)"));
   EXPECT_THAT(text, HasSubstr(R"(respite_probe_state{probe="p",state="no_expiry"} 1)"));
   EXPECT_THAT(text, Not(HasSubstr("unused")));

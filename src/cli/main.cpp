@@ -102,7 +102,7 @@ class CommandLine {
     app_.set_version_flag("--version", "respite " RESPITE_VERSION, "Print the version and exit");
     add_setting_flag(app_, kConfigFlag);
     for (const SettingFlag& flag : kSettingFlags) add_setting_flag(app_, flag);
-    app_.fallthrough().require_subcommand(0, 1);
+    app_.fallthrough()->require_subcommand(0, 1);
     app_.footer("The flags of respite --help work here too.");  // The commands inherit this one.
     add_commands();
     app_.footer(kExamples);

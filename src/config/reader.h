@@ -29,6 +29,7 @@ class Reader {
   void values(std::string_view name, std::vector<T>& fields, const Form<T>& form) {
     const Node* node = find(name);
     if (node == nullptr) return;
+    report_.note_given(path_of(name), node->origin);
     const bool is_list = node->kind == Node::Kind::kList;
     const std::span<const Node> items = is_list ? node->children : std::span(node, 1);
     fields.assign(items.size(), {});
