@@ -187,3 +187,45 @@ def test_the_documented_acl_backs_the_prelude(start_respite, redis):
     unconfined = redis.client(user="prod", password="secret")
     assert is_error(unconfined(*run("return redis.call('SET', 'staging:k', 1)")))
     assert redis.keys() == []
+
+
+def test_a_returned_call_keeps_its_line_and_text_that_looks_like_one_is_left_alone(same_as_redis):
+    replies = same_as_redis(
+        "SET k v",
+        run("local function f()\n  return redis.call('INCR', 'k')\nend\nreturn f()"),
+        run("return {'return redis.call(', [==[return redis.call(]]]==]} --[[ return redis.call( ]]"),
+        run("return redis.call('GET', 'k') == 'v' and redis.call('GET', 'none') or 7"),
+        run("return redis.call('GET', 'none'), 2"),
+    )
+    assert is_error(replies[1], containing="user_script:2")
+
+
+def test_a_script_may_use_the_preludes_names_for_its_own_things(same_as_redis):
+    replies = same_as_redis(
+        run("local server, load, prefix = 1, 2, 3; return server + load + prefix"),
+        run("local redis = {call = function() return 7 end}; return redis.call('FLUSHALL')"),
+        run("return prefix"),
+        run("KEYS[2] = 'b'; return _G.KEYS", "a"),
+        run("return loadstring('return KEYS[1], ...')('x')", "a"),
+        run("local text = {'return ', '5'}; return load(function() return table.remove(text, 1) end)()"),
+        run("return {select(2, loadstring('return ('))}"),
+    )
+    assert replies[:2] == [6, 7]
+
+
+def test_a_script_sees_only_this_environments_channels(respite, client, upstream):
+    respite.client()("SUBSCRIBE", "mine")
+    upstream.client()("SUBSCRIBE", "theirs")
+    assert client(*call("PUBSUB CHANNELS")) == [b"mine"]
+    assert client(*call("PUBSUB NUMSUB mine theirs")) == [b"mine", 1, b"theirs", 0]
+
+
+def test_allow_applies_inside_scripts(start_respite, redis):
+    client = start_respite(redis, allow=["SWAPDB"]).client()
+    assert client(*call("SWAPDB 0 1")) == OK
+
+
+def test_an_environment_is_not_read_as_a_lua_pattern(start_respite):
+    client = start_respite(environment="a-b.c").client()
+    assert is_error(client(*call("XPENDING x g")), "NOGROUP", "key 'x'")
+    assert client.pipeline("SET k 1", call("KEYS *")) == [OK, [b"k"]]

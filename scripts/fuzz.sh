@@ -24,6 +24,7 @@ task_fuzz() {
     echo "Fuzzing $name for $seconds s"
     mkdir -p "corpus/$name" findings
     "fuzzers/${name}_fuzz" "corpus/$name" -dict="$root/scripts/fuzz.dict" -artifact_prefix="$PWD/findings/$name-" \
-      -max_total_time="$seconds" -max_len=1024 -timeout=20 -verbosity=0 -print_final_stats=1
+      -max_total_time="$seconds" -max_len=1024 -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 2>&1 |
+      sed '/^###### Recommended dictionary/,/^###### End/d'
   done
 }
