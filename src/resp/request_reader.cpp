@@ -235,6 +235,12 @@ void RequestReader::pop() {
 
 std::string_view RequestReader::error() const { return parser_->error(); }
 
+void RequestReader::reset() {
+  input_.release();
+  parser_.reset();
+  request_size_ = 0;
+}
+
 void RequestReader::trim() {
   input_.trim();
   if (!input_.empty() || !parser_) return;

@@ -36,11 +36,14 @@ class RequestReader {
   // After kMalformed: the cause, in Redis's words.
   [[nodiscard]] std::string_view error() const;
 
-  // Whether there is any input besides the request that `peek` returned.
-  [[nodiscard]] bool has_more() const { return input_.size() > request_size_; }
+  // The bytes of all the input, and of the request that `peek` returned.
+  [[nodiscard]] size_t buffered() const { return input_.size(); }
+  [[nodiscard]] size_t request_size() const { return request_size_; }
 
   // Gives back the memory that the unread input does not need.
   void trim();
+  // Drops all the input.
+  void reset();
 
  private:
   class Parser;

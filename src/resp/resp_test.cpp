@@ -69,11 +69,10 @@ TEST(RequestReader, KeepsAnUnpoppedRequestWhileTheInputGrows) {
   RequestReader reader;
   reader.input().append(encoded({"GET", "k"}));
   ASSERT_EQ(reader.peek({1000}), Status::kRequest);
-  EXPECT_FALSE(reader.has_more());
   reader.input().append(std::string(100000, '\n'));
   ASSERT_EQ(reader.peek({1000}), Status::kRequest);
   EXPECT_THAT(reader.args(), testing::ElementsAre("GET", "k"));
-  EXPECT_TRUE(reader.has_more());
+  EXPECT_EQ(reader.buffered() - reader.request_size(), 100000);
 }
 
 TEST(RequestReader, NamesWhatIsMalformed) {

@@ -1,0 +1,1 @@
+respite_library(PUBLIC resp net config command metrics prefix upstream dispatch control PRIVATE spdlog::spdlog OpenSSL::Crypto)

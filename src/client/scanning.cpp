@@ -1,0 +1,154 @@
+#include "client/scanning.h"
+
+#include <charconv>
+#include <random>
+
+#include "client/flushing.h"
+#include "client/key_walk.h"
+#include "resp/writer.h"
+
+namespace respite::client {
+namespace {
+
+// On Cluster, a cursor's low bits say which primary the rest is for.
+constexpr uint64_t kShardsInCursor = 1024;
+
+std::optional<uint64_t> read_cursor(std::string_view text) {
+  uint64_t cursor = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), cursor);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(cursor) : std::nullopt;
+}
+
+// Collects the names that clients see for stored keys.
+class Listing {
+ public:
+  void add(Shared& shared, int db, resp::Value stored_keys) {
+    for (resp::Value key : stored_keys) {
+      const std::optional<std::string> name = shared.engine.present(db, key.text());
+      if (!name) continue;
+      resp::write_bulk(names_, *name);
+      ++count_;
+    }
+  }
+  [[nodiscard]] size_t size() const { return count_; }
+  [[nodiscard]] std::string frame() const {
+    return ("*" + std::to_string(count_) + "\r\n").append(names_.view());
+  }
+
+ private:
+  resp::Buffer names_;
+  size_t count_ = 0;
+};
+
+Listing listing_of(Shared& shared, int db, resp::Value stored_keys) {
+  Listing listing;
+  listing.add(shared, db, stored_keys);
+  return listing;
+}
+
+std::string scan_reply(Shared& shared, int db, std::string_view cursor, resp::Value stored_keys) {
+  return "*2\r\n" + resp::bulk_frame(cursor) + listing_of(shared, db, stored_keys).frame();
+}
+
+void run_keys(Shared& shared, const command::Request& request, Callback done) {
+  Gather replies([&shared, db = request.db, done = std::move(done)](const std::vector<std::string>& frames) {
+    if (const std::string_view first = first_error_or_first(frames); resp::Value(first).is_error()) {
+      return done({first});
+    }
+    Listing listing;
+    for (const std::string& frame : frames) listing.add(shared, db, resp::Value(frame));
+    done({listing.frame()});
+  });
+  for (size_t shard = 0; shard < shared.router.shard_count(); ++shard) {
+    shared.prefix.encode(shared.router.begin({.db = request.db, .shard = shard}), request);
+    shared.router.commit_call(replies.next());
+  }
+}
+
+void run_scan(Shared& shared, command::Request request, Callback done) {
+  const uint64_t shards = shared.router.is_cluster() ? kShardsInCursor : 1;
+  const std::optional<uint64_t> cursor = read_cursor(request.args[1]);
+  if (!cursor || *cursor % shards >= shared.router.shard_count()) return done({"-ERR invalid cursor\r\n"});
+  const size_t shard = *cursor % shards;
+
+  std::vector<std::string_view> args(request.args.begin(), request.args.end());
+  const std::string servers_cursor = std::to_string(*cursor / shards);
+  args[1] = servers_cursor;
+  request.args = args;
+  shared.prefix.encode(shared.router.begin({.db = request.db, .shard = shard}), request);
+  shared.router.commit_call(
+      [&shared, shards, shard, db = request.db, done = std::move(done)](const auto& reply) {
+        const resp::Value page(reply.frame);
+        if (page.is_error()) return done(reply);
+        const uint64_t position = read_cursor(page[0].text()).value_or(0);
+        const uint64_t next =
+            position != 0 ? position * shards + shard : (shard + 1) % shared.router.shard_count();
+        done({scan_reply(shared, db, std::to_string(next), page[1])});
+      });
+}
+
+KeyWalk walk_of_environment(const Shared& shared, int db) {
+  return {.db = db, .pattern = std::string(shared.prefix.text()) + "*"};
+}
+
+void run_db_size(Shared& shared, int db, Callback done) {
+  auto count = std::make_shared<int64_t>(0);
+  KeyWalk walk = walk_of_environment(shared, db);
+  walk.on_page = [&shared, db, count](resp::Value keys, const KeyWalk::Next& next) {
+    *count += static_cast<int64_t>(listing_of(shared, db, keys).size());
+    next({});
+  };
+  walk.on_end = [&shared, db, count, done = std::move(done)](std::string_view error) {
+    if (!error.empty()) return done({error});
+    shared.db_sizes[db] = *count;
+    done({resp::integer_frame(*count)});
+  };
+  walk_keys(shared.router, std::move(walk));
+}
+
+// Takes a key from the first page that has one: from a random place on, or else from the start.
+void run_random_key(Shared& shared, const command::Request& request, const Callback& done) {
+  static std::mt19937 random{std::random_device()()};
+  KeyWalk from_start = walk_of_environment(shared, request.db);
+  from_start.on_page = [&shared, db = request.db](resp::Value keys, const KeyWalk::Next& next) {
+    const Listing listing = listing_of(shared, db, keys);
+    next(listing.size() == 0 ? "" : resp::Value(listing.frame())[random() % listing.size()].frame());
+  };
+  from_start.on_end = [done, protocol = request.protocol](std::string_view key) {
+    done({key.empty() ? resp::null_frame(protocol) : key});
+  };
+
+  KeyWalk from_anywhere = from_start;
+  from_anywhere.shard = random() % shared.router.shard_count();
+  from_anywhere.cursor = std::to_string(random());
+  from_anywhere.on_end = [&shared, from_start](std::string_view key) {
+    key.empty() ? walk_keys(shared.router, from_start) : from_start.on_end(key);
+  };
+  walk_keys(shared.router, std::move(from_anywhere));
+}
+
+}  // namespace
+
+void run_scanning(Shared& shared, const command::Request& request, Callback done) {
+  switch (request.spec->id) {
+    case command::Id::kKeys:
+      return run_keys(shared, request, std::move(done));
+    case command::Id::kScan:
+      return run_scan(shared, request, std::move(done));
+    case command::Id::kDbSize:
+      return run_db_size(shared, request.db, std::move(done));
+    case command::Id::kRandomKey:
+      return run_random_key(shared, request, done);
+    default:
+      return run_flush(shared, request, std::move(done));
+  }
+}
+
+void write_listing(Shared& shared, const command::Request& request, resp::Value reply, resp::Buffer& out) {
+  if (reply.is_error()) return out.append(reply.frame());
+  if (request.spec->id == command::Id::kKeys)
+    return out.append(listing_of(shared, request.db, reply).frame());
+  out.append(scan_reply(shared, request.db, reply[0].text(), reply[1]));
+}
+
+}  // namespace respite::client

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "client/link.h"
+#include "client/services.h"
+#include "resp/reply.h"
+
+namespace respite::client {
+
+// KEYS, SCAN, DBSIZE, RANDOMKEY, FLUSHDB and FLUSHALL, for this environment alone and on every primary.
+void run_scanning(Shared& shared, const command::Request& request, Callback done);
+
+// Writes the client's reply to a KEYS or SCAN that one server answered.
+void write_listing(Shared& shared, const command::Request& request, resp::Value reply, resp::Buffer& out);
+
+}  // namespace respite::client

@@ -1,0 +1,221 @@
+#include "client/transaction.h"
+
+#include "client/batched.h"
+#include "client/client_commands.h"
+#include "client/connection.h"
+#include "client/handshake.h"
+#include "client/own_connection.h"
+#include "client/scanning.h"
+#include "client/server_view.h"
+#include "resp/writer.h"
+
+namespace respite::client {
+namespace {
+
+constexpr std::string_view kCrossSlot = "-CROSSSLOT Keys in request don't hash to the same slot\r\n";
+
+// On Cluster, a WATCH guards only the primary that it was sent to.
+bool leaves_watched_slot(Session& session, const upstream::Route& route) {
+  const std::optional<KeptRoute>& watched = session.own().watched;
+  return session.shared.router.is_cluster() && watched && route.key &&
+         upstream::slot_of(*route.key) != upstream::slot_of(*watched->get().key);
+}
+
+void watch(Session& session, const command::Request& request, Slot slot) {
+  BatchedCommand command(session, request);
+  if (leaves_watched_slot(session, command.route())) return session.answer(slot, kCrossSlot);
+  command.send_on_own_connection([&session, slot, route = KeptRoute(command.route())](const auto& reply) {
+    if (reply.frame == resp::kOk) session.own().watched = route;
+    session.answer(slot, reply.frame);
+    session.own().settle();
+  });
+}
+
+// Ends the WATCH, if there is one, and then answers with `frame`.
+void unwatch(Session& session, Slot slot, std::string_view frame) {
+  OwnConnection& own = session.own();
+  if (!own.is_watching()) return session.answer(slot, frame);
+  upstream::Route route = own.watched->get();
+  route.db = session.profile.db;
+  route.protocol = session.profile.protocol;
+  own.link().send(route, encode({"UNWATCH"}), 1, [&session, slot, frame](const upstream::Reply& reply) {
+    if (reply.frame == resp::kOk) session.own().watched.reset();
+    session.answer(slot, reply.frame == resp::kOk ? frame : reply.frame);
+    session.own().settle();
+  });
+}
+
+}  // namespace
+
+bool Transaction::queues(const command::Spec& spec) {
+  using command::Id;
+  if (spec.handling == command::Handling::kTransaction) return spec.id == Id::kUnwatch;
+  return spec.id != Id::kQuit && spec.id != Id::kReset && spec.id != Id::kHttp;
+}
+
+void Transaction::queue(const command::Request& request, Slot slot) {
+  using command::Handling;
+  using command::Id;
+  const command::Spec& spec = *request.spec;
+  const bool on_cluster = session_.shared.router.is_cluster();
+
+  if (spec.handling == Handling::kForward || spec.handling == Handling::kScript ||
+      spec.handling == Handling::kBlocking) {
+    add(spec, Way::kBatch, request.args, slot);
+  } else if (spec.id == Id::kUnwatch) {
+    add(spec, Way::kGiven, std::array{resp::kOk}, slot);
+  } else if (spec.id == Id::kSelect) {
+    // The commands behind it must know now which database they will meet.
+    check_database(
+        session_, request.args[1], [&session = session_, &spec, slot](int db, std::string_view reply) {
+          Transaction* self = session.transaction.get();
+          if (self == nullptr) return session.answer(slot, reply);
+          if (reply == resp::kOk) self->db_ = db;
+          if (is_outage(reply)) self->spoil();
+          self->concerns_client_ = true;
+          self->add(spec, reply == resp::kOk ? Way::kSelect : Way::kGiven, std::array{reply}, slot);
+        });
+  } else if (is_client_command(spec.id)) {
+    concerns_client_ = true;
+    add(spec, Way::kClient, request.args, slot);
+  } else if (is_asked_upstream(spec.id)) {
+    add(spec, Way::kServerView, request.args, slot);
+  } else if ((spec.id == Id::kKeys || spec.id == Id::kScan) && !on_cluster) {
+    add(spec, Way::kListing, request.args, slot);
+  } else {
+    spoil();
+    ++session_.shared.counters(spec).refused;
+    session_.answer(slot, resp::error_frame("ERR respite: '" + spec.name + "' is refused inside MULTI"));
+  }
+}
+
+void Transaction::add(const command::Spec& spec, Way way, resp::Args args, Slot slot) {
+  steps_.push_back({&spec, db_, way});
+  resp::write_command(commands_, args);
+  session_.answer(slot, "+QUEUED\r\n");
+}
+
+void Transaction::spoil(std::string_view error) { error_ = error; }
+
+template <typename Visit>
+void Transaction::for_each(Visit visit) {
+  std::vector<std::string_view> args;
+  std::vector<uint32_t> keys;
+  resp::Value::Iterator command(commands_.view());
+  for (Step& step : steps_) {
+    args.clear();
+    keys.clear();
+    for (resp::Value word : *command) args.push_back(word.text());
+    ++command;
+    if (step.way == Way::kBatch) command::find_keys(*step.spec, args, keys);
+    visit(step, command::Request{step.spec, args, keys, step.db, session_.profile.protocol});
+  }
+}
+
+bool Transaction::is_ready() {
+  bool ready = true;
+  for_each([&](const Step& step, const command::Request& request) {
+    ready = ready && (step.way != Way::kBatch || session_.dispatcher.ready(request));
+  });
+  return ready;
+}
+
+uint32_t Transaction::encode_body(dispatch::Batch& batch, resp::Buffer& wire) {
+  uint32_t commands = 0;
+  for_each([&](Step& step, const command::Request& request) {
+    step.upstream_commands = step.way == Way::kClient || step.way == Way::kGiven ? 0 : 1;
+    if (step.way == Way::kBatch) step.upstream_commands = static_cast<uint32_t>(batch.add(request, wire));
+    if (step.way == Way::kServerView || step.way == Way::kListing)
+      session_.shared.prefix.encode(wire, request);
+    if (step.way == Way::kSelect) resp::write_command(wire, {"SELECT", std::to_string(step.db)});
+    commands += step.upstream_commands;
+  });
+  if (db_ == session_.profile.db) return commands;
+  // Others share the connection, so it ends in the database where it began.
+  resp::write_command(wire, {"SELECT", std::to_string(session_.profile.db)});
+  return commands + 1;
+}
+
+void Transaction::write_replies(dispatch::Batch& batch, resp::Value upstream_replies, resp::Buffer& out) {
+  std::vector<resp::Value> all = upstream_replies.elements();
+  size_t taken = 0;
+  size_t batched = 0;
+  resp::write_header(out, '*', steps_.size());
+  for_each([&](const Step& step, const command::Request& request) {
+    all.resize(std::max(all.size(), taken + step.upstream_commands));
+    const auto replies = std::span(all).subspan(taken, step.upstream_commands);
+    taken += step.upstream_commands;
+    switch (step.way) {
+      case Way::kBatch:
+        return batch.finish(batched++, replies, out);
+      case Way::kServerView:
+        return write_server_view(session_.shared, step.spec->id, replies[0], out);
+      case Way::kListing:
+        return write_listing(session_.shared, request, replies[0], out);
+      case Way::kClient:
+        return out.append(run_client_command(session_, request));
+      case Way::kSelect:
+        session_.profile.db = step.db;
+        return out.append(replies[0].frame());
+      case Way::kGiven:
+        return out.append(request.args[0]);
+    }
+  });
+}
+
+void Transaction::execute(const std::shared_ptr<Transaction>& self, Callback done) {
+  Session& session = self->session_;
+  OwnConnection& own = session.own();
+  auto batch = std::make_shared<dispatch::Batch>(session.dispatcher);
+  resp::Buffer wire;
+  resp::write_command(wire, {"MULTI"});
+  const uint32_t commands = self->encode_body(*batch, wire) + 2;
+  resp::write_command(wire, {"EXEC"});
+
+  upstream::Route route = session.profile.route();
+  route.key = batch->route().key;
+  if (leaves_watched_slot(session, route)) return done({kCrossSlot, upstream::Failure::kNotSent});
+
+  const bool watching = own.is_watching();
+  auto finish = [self, batch, watching, done = std::move(done)](const upstream::Reply& reply) {
+    if (watching) self->session_.own().watched.reset();
+    const resp::Value replies(reply.frame);
+    if (!replies.is_aggregate()) {
+      batch->abandon();
+      return done({reply.frame});
+    }
+    resp::Buffer out;
+    self->write_replies(*batch, replies, out);
+    done({out.view()});
+  };
+  if (!watching) return own.send(route, wire.view(), commands, std::move(finish));
+  route.key = own.watched->get().key;
+  own.tracking().before_command(route);
+  own.link().send(route, wire.view(), commands, std::move(finish));
+}
+
+void run_transaction_command(Session& session, const command::Request& request, Slot slot) {
+  using command::Id;
+  const Id id = request.spec->id;
+  if (id == Id::kUnwatch) return unwatch(session, slot, resp::kOk);
+  if (!session.transaction) {
+    if (id == Id::kWatch) return watch(session, request, slot);
+    if (id == Id::kExec) return session.answer(slot, "-ERR EXEC without MULTI\r\n");
+    if (id == Id::kDiscard) return session.answer(slot, "-ERR DISCARD without MULTI\r\n");
+    session.transaction = std::make_unique<Transaction>(session);
+    return session.answer(slot, resp::kOk);
+  }
+  if (id == Id::kMulti) return session.answer(slot, "-ERR MULTI calls can not be nested\r\n");
+  if (id == Id::kWatch) return session.answer(slot, "-ERR WATCH inside MULTI is not allowed\r\n");
+
+  const std::shared_ptr<Transaction> transaction = std::move(session.transaction);
+  if (id == Id::kDiscard) return unwatch(session, slot, resp::kOk);
+  if (!transaction->error().empty()) return unwatch(session, slot, transaction->error());
+  Transaction::execute(transaction, [&session, slot](const upstream::Reply& reply) {
+    if (reply.failed()) return unwatch(session, slot, kCrossSlot);
+    session.answer(slot, reply.frame);
+    session.own().settle();
+  });
+}
+
+}  // namespace respite::client
