@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "net/address.h"
@@ -11,13 +10,7 @@
 
 namespace respite::net {
 
-// The files are read for each connection, so a renewed certificate needs no restart.
-struct TlsOptions {
-  std::string ca_file;  // Empty: the system's authorities.
-  std::string cert_file;
-  std::string key_file;
-  std::string server_name;  // Empty: the host that is dialled.
-};
+class Tls;
 
 // An attempt to connect. Destroying it ends the attempt without a call, which is how callers time out.
 class Connecting {
@@ -29,8 +22,9 @@ class Connecting {
 using OnConnect = std::function<void(std::unique_ptr<Stream>, const std::string& error)>;
 
 // Resolves the name anew, tries each of its addresses, and verifies the server's chain and name if `tls` is
-// set. `done` is called once, in a later turn. A stuck name lookup holds up neither the loop nor the exit.
-[[nodiscard]] std::unique_ptr<Connecting> connect(Loop& loop, const Address& address,
-                                                  const std::optional<TlsOptions>& tls, OnConnect done);
+// not null. `done` is called once, in a later turn. A stuck name lookup holds up neither the loop nor the
+// exit.
+[[nodiscard]] std::unique_ptr<Connecting> connect(Loop& loop, const Address& address, Tls* tls,
+                                                  OnConnect done);
 
 }  // namespace respite::net

@@ -6,7 +6,6 @@
 
 #include "net/list.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming): Asio's name.
 namespace boost::asio {
 class io_context;
 }
@@ -16,6 +15,7 @@ namespace respite::net {
 using Clock = std::chrono::steady_clock;
 
 class Poller;
+class Resolver;
 class TimerQueue;
 
 // Work for the end of a turn. Destroying it cancels it.
@@ -56,8 +56,9 @@ class Loop {
   void on_signal(int signal, std::function<void()> handler);
 
   boost::asio::io_context& context();
-  // These two are for the rest of net/.
+  // These are for the rest of net/.
   Poller& poller();
+  Resolver& resolver();
   TimerQueue& timers();
 
  private:

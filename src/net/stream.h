@@ -54,6 +54,8 @@ class Stream : public ListHook<Stream> {
 
   // Tells the peer that nothing more comes, while still letting it send.
   void shutdown_write();
+  // Makes closing drop what the kernel has not yet delivered, so that it cannot arrive late.
+  void discard_unsent_on_close();
   // Whether the peer has closed its side, which is known even while what it sent is unread.
   [[nodiscard]] bool peer_closed() const { return peer_closed_; }
 
@@ -70,6 +72,9 @@ class Stream : public ListHook<Stream> {
   friend class Poller;
 
   IoResult failed(bool& ready);
+  void give_up();
+  [[nodiscard]] bool read_is_due() const { return wants_read_ && readable_; }
+  [[nodiscard]] bool write_is_due() const { return wants_write_ && writable_; }
 
   Poller& poller_;
   Handler* handler_ = nullptr;
@@ -81,6 +86,7 @@ class Stream : public ListHook<Stream> {
   bool wants_read_ = false;
   bool wants_write_ = false;
   bool watches_writes_ = false;
+  bool writes_first_ = false;
 };
 
 }  // namespace respite::net

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "net/loop.h"
+
+namespace respite::net {
+
+// Looks names up on threads that nobody joins. Asio's own resolver would hold up the exit until a stuck
+// lookup ends. Callers who ask for the same name at the same time share one lookup, and nothing is cached.
+class Resolver {
+ public:
+  // Gets the numeric addresses, or none and the cause.
+  using Done = std::function<void(const std::vector<std::string>& addresses, const std::string& error)>;
+
+  explicit Resolver(Loop& loop);
+  Resolver(const Resolver&) = delete;
+  Resolver& operator=(const Resolver&) = delete;
+  ~Resolver();
+
+  void resolve(const std::string& name, Done done);
+
+ private:
+  struct WayBack;
+
+  std::shared_ptr<WayBack> way_back_;
+  std::map<std::string, std::vector<Done>> waiting_;
+};
+
+}  // namespace respite::net
