@@ -10,7 +10,7 @@
 namespace respite::upstream {
 
 // Starts connecting in the loop's next turn, so add observers first. The arguments outlive the router, which
-// keeps the upstream's gauges, latency and error counts in `registry`.
+// keeps the upstream's gauges and latency in `registry`.
 std::unique_ptr<Router> make_router(net::Loop& loop, const config::Settings& settings,
                                     metrics::Registry& registry);
 

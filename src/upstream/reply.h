@@ -12,6 +12,12 @@ enum class Failure : uint8_t { kNone, kNotSent, kMayHaveRun };
 struct Reply {
   std::string_view frame;
   Failure failure = Failure::kNone;
+  // When a unit of several commands ends in an error: the first error before that, such as the one that made
+  // EXEC abort.
+  std::string_view first_error;
+  // Only inside upstream/, on Cluster: the unit's own bytes, for a redirect. The next command makes them
+  // stale.
+  std::string_view request;
 
   [[nodiscard]] bool failed() const { return failure != Failure::kNone; }
 };

@@ -1,0 +1,1 @@
+respite_library(PUBLIC config metrics net resp PRIVATE spdlog::spdlog)
