@@ -10,6 +10,7 @@
 
 #include "cli/check.h"
 #include "cli/logging.h"
+#include "cli/remote_commands.h"
 #include "cli/serve.h"
 #include "config/load.h"
 #include "config/text.h"
@@ -147,11 +148,34 @@ class CommandLine {
     });
     add("check", "Validate the settings offline, and print them with their worst-case cost", Role::kProxy,
         check);
+    add_remote_commands();
+  }
+
+  void add_remote_commands() {
+    add("status", "Show a running proxy's hit rate, recomputes saved, probes and advice", Role::kClient,
+        [this](auto& settings) { return status(settings, json_); })
+        .add_flag("--json", json_, "Print JSON");
+
+    CLI::App& seeding = add("seed", "Publish standard input as a key's value, once, through a running proxy",
+                            Role::kClient, [this](auto& settings) { return seed(settings, seed_); });
+    seeding.add_option("KEY", seed_.key, "As the app names it")->required();
+    seeding.add_option("--ttl", seed_.ttl, "Such as 25h; default: the key's cache decides")
+        ->option_text("DURATION");
+    seeding.add_flag("--replace", seed_.replace, "Overwrite, keeping the expiry unless --ttl is given");
+    seeding.add_option("--db", seed_.db, "The database; default 0")->option_text("NUMBER");
+
+    add("invalidate", "Make every key of a namespace a miss, on all sidecars", Role::kClient,
+        [this](auto& settings) { return invalidate(settings, name_space_); })
+        .add_option("NAMESPACE", name_space_, "Such as venue:17")
+        ->required();
   }
 
   CLI::App app_;
   config::Source source_;
   std::map<std::string, Command> commands_;
+  bool json_ = false;
+  SeedOptions seed_;
+  std::string name_space_;
 };
 
 }  // namespace

@@ -25,6 +25,11 @@ int print_answer(const SidecarAnswer& answer) {
   return EXIT_FAILURE;
 }
 
+// So that staging's job changes nothing when it is given production's address.
+void insist_on_environment(Words& command, const config::Settings& settings) {
+  if (!settings.environment.empty()) command.insert(command.end(), {"IN", settings.environment});
+}
+
 SidecarAnswer read_value(size_t limit) {
   std::string value;
   std::array<char, size_t{64} << 10> chunk;
@@ -56,15 +61,16 @@ int seed(const config::Settings& settings, const SeedOptions& options) {
   if (options.db != 0) commands.push_back({"SELECT", std::to_string(options.db)});
   Words& command = commands.emplace_back(Words{"RESPITE", "SEED", options.key});
   command.push_back(std::move(value.text));
-  command.insert(command.end(), {"IN", settings.environment});
-  if (!options.ttl.empty()) command.insert(command.end(), {"TTL", options.ttl});
+  insist_on_environment(command, settings);
+  if (options.ttl) command.insert(command.end(), {"TTL", *options.ttl});
   if (options.replace) command.emplace_back("REPLACE");
   return print_answer(ask_sidecar(settings, std::move(commands)));
 }
 
 int invalidate(const config::Settings& settings, const std::string& name_space) {
-  SidecarAnswer answer =
-      ask_sidecar(settings, {{"RESPITE", "INVALIDATE", name_space, "IN", settings.environment}});
+  Words command = {"RESPITE", "INVALIDATE", name_space};
+  insist_on_environment(command, settings);
+  SidecarAnswer answer = ask_sidecar(settings, {command});
   if (answer.ok) answer.text = "invalidated " + name_space;
   return print_answer(answer);
 }

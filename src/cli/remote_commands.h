@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "config/settings.h"
@@ -9,7 +10,7 @@ namespace respite::cli {
 
 struct SeedOptions {
   std::string key;
-  std::string ttl;  // Empty: none was given.
+  std::optional<std::string> ttl;
   bool replace = false;
   int db = 0;
 };
