@@ -30,7 +30,8 @@ class Connection final : public dispatch::Caller, private net::Stream::Handler, 
   }
   [[nodiscard]] bool all_answered() const { return replies_.all_answered(); }
   // Whether the request being run was already waiting when an earlier one met an outage.
-  [[nodiscard]] bool is_behind_failure() const { return bytes_behind_failure_ > 0; }
+  // While that lasts, the request fails by itself, or gets what `on_outage` says.
+  [[nodiscard]] bool is_behind_failure() const { return bytes_behind_failure_ > 0 && shared_.router.is_up(); }
   void push(std::string_view frame);
 
   void answer(Slot slot, std::string_view frame) override;

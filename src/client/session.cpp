@@ -111,21 +111,14 @@ bool Session::run_special(const command::Request& request) {
     return reject(&spec, refusal);
   }
 
-  // While Redis is down these fail by themselves, or get what `on_outage` says.
   const bool queued = transaction && Transaction::queues(spec);
   const bool needs_redis = spec.id == Id::kExec || (!queued && spec.handling != Handling::kConnection &&
                                                     spec.handling != Handling::kTransaction);
-  if (connection.is_behind_failure() && needs_redis && shared.router.is_up()) {
+  if (connection.is_behind_failure() && needs_redis) {
     constexpr std::string_view kError =
         "-ERR respite: upstream failed on an earlier command, so this one was not sent\r\n";
     if (spec.id != Id::kExec || !transaction) return reject(&spec, kError);
     transaction->spoil(kError);
-  }
-
-  if (is_ordinary(request) && !has_own_state()) {
-    if (!dispatcher.ready(request)) return false;
-    dispatcher.submit(open_slot(&spec), request);
-    return true;
   }
 
   const bool alone = queued ? spec.id == Id::kSelect : runs_alone(request);

@@ -163,7 +163,7 @@ void Transaction::write_replies(dispatch::Batch& batch, resp::Value upstream_rep
   });
 }
 
-void Transaction::execute(const std::shared_ptr<Transaction>& self, Callback done) {
+void Transaction::execute(const std::shared_ptr<Transaction>& self, Slot slot) {
   Session& session = self->session_;
   OwnConnection& own = session.own();
   auto batch = std::make_shared<dispatch::Batch>(session.dispatcher);
@@ -174,19 +174,20 @@ void Transaction::execute(const std::shared_ptr<Transaction>& self, Callback don
 
   upstream::Route route = session.profile.route();
   route.key = batch->route().key;
-  if (leaves_watched_slot(session, route)) return done({kCrossSlot, upstream::Failure::kNotSent});
+  if (leaves_watched_slot(session, route)) return unwatch(session, slot, kCrossSlot);
 
   const bool watching = own.is_watching();
-  auto finish = [self, batch, watching, done = std::move(done)](const upstream::Reply& reply) {
-    if (watching) self->session_.own().watched.reset();
-    const resp::Value replies(reply.frame);
-    if (!replies.is_aggregate()) {
-      batch->abandon();
-      return done({reply.frame});
-    }
+  auto finish = [self, batch, watching, slot, &session, &own](const upstream::Reply& reply) {
     resp::Buffer out;
-    self->write_replies(*batch, replies, out);
-    done({out.view()});
+    if (const resp::Value replies(reply.frame); replies.is_aggregate()) {
+      self->write_replies(*batch, replies, out);
+    } else {
+      batch->abandon();
+      out.append(reply.frame);
+    }
+    session.answer(slot, out.view());
+    if (watching) own.watched.reset();
+    own.settle();
   };
   if (!watching) return own.send(route, wire.view(), commands, std::move(finish));
   route.key = own.watched->get().key;
@@ -211,11 +212,7 @@ void run_transaction_command(Session& session, const command::Request& request, 
   const std::shared_ptr<Transaction> transaction = std::move(session.transaction);
   if (id == Id::kDiscard) return unwatch(session, slot, resp::kOk);
   if (!transaction->error().empty()) return unwatch(session, slot, transaction->error());
-  Transaction::execute(transaction, [&session, slot](const upstream::Reply& reply) {
-    if (reply.failed()) return unwatch(session, slot, kCrossSlot);
-    session.answer(slot, reply.frame);
-    session.own().settle();
-  });
+  Transaction::execute(transaction, slot);
 }
 
 }  // namespace respite::client

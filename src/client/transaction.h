@@ -31,8 +31,8 @@ class Transaction {
   [[nodiscard]] size_t size() const { return steps_.size(); }
   [[nodiscard]] size_t buffered() const { return commands_.size() + steps_.size() * sizeof(Step); }
 
-  // Sends it, and calls `done` with the reply to EXEC.
-  static void execute(const std::shared_ptr<Transaction>& self, Callback done);
+  // Sends it, and answers the slot of EXEC.
+  static void execute(const std::shared_ptr<Transaction>& self, Slot slot);
 
  private:
   // Who makes a command's reply.
