@@ -27,7 +27,8 @@ void check(std::string_view input) {
   std::vector<std::string> patterns;
   for (input.remove_prefix(key.size()); !input.empty(); input.remove_prefix(patterns.back().size())) {
     input.remove_prefix(1);
-    patterns.emplace_back(input.substr(0, input.find('\n')));
+    // Each pattern costs an automaton, so the third takes all the rest.
+    patterns.emplace_back(input.substr(0, patterns.size() < 2 ? input.find('\n') : input.size()));
   }
 
   const auto first =

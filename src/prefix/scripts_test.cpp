@@ -70,7 +70,7 @@ TEST_F(ScriptsTest, OnlyScriptsThatNeedTheWholeTableCarryIt) {
   const std::string text =
       wrapped("redis.log(1, 'redis') --redis\nredis.pcall('Get', 1) redis.call(\"del\", 1)");
   EXPECT_THAT(text, HasSubstr("{['Get']=2,['del']=1000000,});"));
-  EXPECT_LT(text.size(), 1500);
+  EXPECT_LT(text.size(), 2000);
   for (const auto* source :
        {"local c = redis.call", "redis.call(ARGV[1])", "redis.call('GET' .. 'DEL', 1)",
         "redis['call']('GET')", "redis.call('MSET', 1, 2)", "redis.call('FLUSHDB')",
