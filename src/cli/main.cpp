@@ -66,6 +66,7 @@ constexpr auto kSettingFlags = std::to_array<SettingFlag>({
 void add_setting_flag(CLI::App& app, const SettingFlag& flag) {
   app.add_option(flag.flag)
       ->description(std::string(flag.help) + " [" + flag.variable + "]")
+      ->type_name(flag.value_name)
       ->option_text(flag.value_name)
       ->take_all();
 }

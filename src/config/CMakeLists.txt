@@ -1,1 +1,1 @@
-respite_library(PUBLIC pattern PRIVATE Boost::url PkgConfig::yaml-cpp ${CCTZ})
+respite_library(PUBLIC pattern PRIVATE command Boost::url PkgConfig::yaml-cpp ${CCTZ})

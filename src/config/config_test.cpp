@@ -101,6 +101,8 @@ TEST(Load, OneMistakeGivesOneErrorOnItsLine) {
       {"limits: {clients: 0}", "from 1"},
       {"limits: 5", "must hold settings"},
       {"allow: ['CONFIG SET x']", "subcommand"},
+      {"allow: [monitor]", "take over"},
+      {"limits: a: b", "not tabs"},
       {"listen: []", "at least one"},
       {"listen: ':6380'", "host and a port"},
       {"listen: 127.0.0.1:9379", "used twice"},
@@ -155,6 +157,17 @@ TEST(Load, OneMistakeGivesOneErrorOnItsLine) {
     EXPECT_THAT(from_file("environment: a\n" + line + "\n").errors,
                 ElementsAre(testing::AllOf(StartsWith("/etc/c.yaml:2: "), HasSubstr(cause))))
         << line;
+  }
+}
+
+TEST(Load, AnyLineEndingWorks) { EXPECT_EQ(valid("# a comment\renvironment: a\r\nwait: 2s\r").wait, 2s); }
+
+TEST(Load, TheUsualDateFormatsAreAccepted) {
+  for (const std::string format : {"%Y%m%d", "%F", "%d.%m.%Y", "%y%m%d", "%Y/%b/%d", "%d%m%Y"}) {
+    const std::string daily = "{zone: UTC, format: '" + format + "'}";
+    EXPECT_THAT(from_file("environment: a\ncaches: [{match: '{date}', daily: " + daily + "}]").errors,
+                IsEmpty())
+        << format;
   }
 }
 

@@ -6,7 +6,9 @@
 #include <array>
 #include <set>
 
+#include "command/table.h"
 #include "config/addresses.h"
+#include "config/days.h"
 #include "pattern/pattern.h"
 
 namespace respite::config::forms {
@@ -95,6 +97,7 @@ Problem parse_command(std::string_view text, std::string& value) {
   if (words.size() > 2 || !std::ranges::all_of(words, is_plain_word)) {
     return "must be a command, or a command and its subcommand, such as \"CONFIG SET\"";
   }
+  if (!command::can_be_allowed(value)) return value + " would take over a connection that clients share";
   return std::nullopt;
 }
 
@@ -111,13 +114,11 @@ Problem check_date_format(std::string_view text) {
   const cctz::time_zone utc = cctz::utc_time_zone();
   using Day = cctz::civil_day;
   for (const Day day : {Day(2031, 1, 11), Day(2031, 11, 1), Day(2032, 2, 29), Day(2029, 12, 31)}) {
-    const auto midnight = cctz::convert(day, utc);
-    const std::string date = cctz::format(format, midnight, utc);
-    if (date != cctz::format(format, midnight + std::chrono::seconds(86399), utc)) {
+    const std::string date = format_day(day, format);
+    if (date != cctz::format(format, cctz::convert(cctz::civil_second(day + 1) - 1, utc), utc)) {
       return "must not depend on the time of day";
     }
-    cctz::time_point<cctz::seconds> read_back;
-    if (!cctz::parse(format, date, utc, &read_back) || read_back != midnight) {
+    if (parse_day(date, format) != day) {
       return "must give the year, the month and the day, such as \"%Y%m%d\" or \"%Y-%m-%d\"";
     }
     if (date.find(':') != std::string::npos)

@@ -53,6 +53,7 @@ void inherit_defaults(Settings& settings, const Report& report) {
 }  // namespace
 
 FileText read_source(const Source& source) {
+  if (source.file == "") return {.error = "--config or RESPITE_CONFIG is empty, and should name a file"};
   return source.file ? read_file(*source.file, kMaxFileBytes) : FileText{};
 }
 

@@ -17,6 +17,8 @@ constexpr size_t kMaxDepth = 16;
 constexpr size_t kMaxTreeBytes = size_t{16} << 20;
 
 constexpr const char* kQuoteHint = "; put quotes around a value that starts with one of * { [ ! & % @";
+constexpr const char* kLayoutHint =
+    "; here and on the line above, indent with spaces, not tabs, and put a plain space after each colon";
 
 // Builds Nodes from the parser's events. yaml-cpp's own nodes would hide duplicate keys and allow cycles.
 // The parser stops only for an exception, so that is how this one refuses.
@@ -73,8 +75,7 @@ class TreeBuilder : public YAML::EventHandler {
   };
 
   [[noreturn]] static void refuse_second_document(const YAML::Mark& mark) {
-    throw YAML::ParserException(mark,
-                                "the settings must be one YAML document, and something follows it here");
+    throw YAML::ParserException(mark, std::string("the settings must be one YAML document") + kLayoutHint);
   }
 
   static size_t bytes_of(const Node& node) {
@@ -135,14 +136,28 @@ class TreeBuilder : public YAML::EventHandler {
   std::map<YAML::anchor_t, Node> anchors_;
 };
 
+// yaml-cpp's message, with the usual reason for it.
 std::string explain(const std::string& message) {
-  if (message == YAML::ErrorMsg::EOF_IN_SCALAR) return "a quote is never closed";
-  const bool may_need_quotes = message.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR) ||
-                               message == YAML::ErrorMsg::ALIAS_NOT_FOUND ||
-                               message == YAML::ErrorMsg::UNKNOWN_TOKEN;
-  if (message.starts_with(YAML::ErrorMsg::INVALID_ESCAPE))
-    return message + "; backslashes need 'single quotes'";
-  return may_need_quotes ? message + kQuoteHint : message;
+  namespace messages = YAML::ErrorMsg;
+  if (message == messages::EOF_IN_SCALAR) return "a quote is never closed";
+  if (message.starts_with(messages::INVALID_ESCAPE)) return message + "; backslashes need 'single quotes'";
+  if (message.starts_with(messages::UNKNOWN_ANCHOR) || message == messages::ALIAS_NOT_FOUND ||
+      message == messages::UNKNOWN_TOKEN) {
+    return message + kQuoteHint;
+  }
+  const bool is_layout = message == messages::MAP_VALUE || message == messages::END_OF_MAP ||
+                         message == messages::BLOCK_ENTRY || message == messages::END_OF_SEQ;
+  return is_layout ? message + kLayoutHint : message;
+}
+
+// YAML ends a line at a lone carriage return too; yaml-cpp does not.
+std::string with_newlines(std::string_view yaml) {
+  std::string text(yaml);
+  text += text.ends_with('\n') ? "" : "\n";
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\r' && text[at + 1] != '\n') text[at] = '\n';
+  }
+  return text;
 }
 
 }  // namespace
@@ -152,8 +167,7 @@ Tree parse_yaml(std::string_view yaml, const std::string& file) {
   if (yaml.find_first_of(std::string_view("\0\4", 2)) != std::string_view::npos) {
     return {.error = file + ": this is not a UTF-8 text file"};
   }
-  std::string text(yaml);
-  if (!text.ends_with('\n')) text += '\n';
+  const std::string text = with_newlines(yaml);
   TreeBuilder builder(file, static_cast<int>(std::ranges::count(text, '\n')));
 
   // yaml-cpp overlooks an unclosed quote when the file ends in a newline, so end it in a comment.
