@@ -1,7 +1,9 @@
 -- Closes the other ordinary ways to the real `redis`, for a script that mentions one of them.
 -- Returns what the script sees as `server`, `_G`, `load` and `loadstring`.
 local confined = ...
-local globals = { redis = confined, server = rawget(_G, "server") and confined }
+-- Only Valkey has this second name.
+local server = rawget(_G, "server") and confined
+local globals = { redis = confined, server = server }
 
 -- Compiled code sees the real globals, so it is handed the same locals as the script.
 function globals.loadstring(text, name)
@@ -10,7 +12,7 @@ function globals.loadstring(text, name)
     return nil, problem
   end
   local source = "local redis, server, _G, load, loadstring = ...; return function(...) " .. text .. "\nend"
-  return loadstring(source, name or text)(confined, globals.server, globals, globals.load, globals.loadstring)
+  return loadstring(source, name or text)(confined, server, globals, globals.load, globals.loadstring)
 end
 
 function globals.load(read, name)
@@ -23,4 +25,4 @@ function globals.load(read, name)
 end
 
 globals._G = setmetatable(globals, { __index = _G, __metatable = false })
-return globals.server, globals, globals.load, globals.loadstring
+return server, globals, globals.load, globals.loadstring

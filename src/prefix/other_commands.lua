@@ -31,6 +31,10 @@ end
 
 -- Steps that confine names.
 
+function steps.key(args)
+  confine(args, 2, 2, 1)
+end
+
 function steps.range(args, first, last, step)
   confine(args, first, last < 0 and args.count + 1 + last or last, step)
 end
@@ -134,9 +138,16 @@ function steps.names_streams()
   end
 end
 
+-- Lua stops at every place that has the first byte sought, so the common space is checked afterwards.
 local function rule_for(name)
-  local _, at = find(commands, " " .. string.lower(name) .. "=", 1, true)
-  return at and not find(name, "[ =]") and string.match(commands, "^%S*", at + 1)
+  local sought, first, last = string.lower(name) .. "=", nil, 0
+  if find(name, "[ =]") then
+    return nil
+  end
+  repeat
+    first, last = find(commands, sought, last + 1, true)
+  until not first or sub(commands, first - 1, first - 1) == " "
+  return first and string.match(commands, "^%S*", last + 1)
 end
 
 return function(args)

@@ -45,13 +45,14 @@ std::string step(std::string_view name, std::initializer_list<int> numbers = {})
 }
 
 std::string key_steps(const Spec& spec) {
+  if (spec.one_key) return step("key");
   switch (spec.parser) {
     case Parser::kKeySpecs:
       break;
     case Parser::kSort:
-      return step("range", {2, 2, 1}) + step("sort");
+      return step("key") + step("sort");
     case Parser::kGeoRadius:
-      return step("range", {2, 2, 1}) + step("stores", {spec.id == Id::kGeoRadius ? 7 : 6});
+      return step("key") + step("stores", {spec.id == Id::kGeoRadius ? 7 : 6});
     case Parser::kStreams:
       return step("streams");
   }

@@ -88,7 +88,7 @@ TEST_F(ScriptsTest, RewritesTailCallsInCodeAlone) {
 TEST_F(ScriptsTest, RulesComeFromTheCommandTable) {
   const std::string rules = rules_for_all(table_);
   for (const auto* rule :
-       {" mod.add=range,2,2,1 ", " lmpop=counted,2,3,1;names_every ", " object=container ", " time= "}) {
+       {" mod.add=key ", " lmpop=counted,2,3,1;names_every ", " object=container ", " time= "}) {
     EXPECT_THAT(rules, HasSubstr(rule));
   }
   for (const auto* absent : {"'", "flushdb", "dbsize", "shutdown", "config|", "mod.join"}) {
