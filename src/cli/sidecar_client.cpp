@@ -15,8 +15,7 @@
 namespace respite::cli {
 namespace {
 
-net::Address dialable(const config::Address& listen) {
-  net::Address address{.host = listen.host, .port = listen.port, .path = listen.path};
+net::Address dialable(net::Address address) {
   if (address.host == "0.0.0.0") address.host = "127.0.0.1";
   if (address.host == "::") address.host = "::1";
   return address;
