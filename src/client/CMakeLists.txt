@@ -1,1 +1,1 @@
-respite_library(PUBLIC resp net config command metrics prefix upstream dispatch control PRIVATE spdlog::spdlog OpenSSL::Crypto)
+respite_library(PUBLIC resp net config command metrics prefix upstream dispatch control PRIVATE naming pattern spdlog::spdlog OpenSSL::Crypto)

@@ -5,6 +5,8 @@
 
 #include "client/flushing.h"
 #include "client/key_walk.h"
+#include "naming/resolver.h"
+#include "pattern/pattern.h"
 #include "resp/writer.h"
 
 namespace respite::client {
@@ -19,13 +21,36 @@ std::optional<uint64_t> read_cursor(std::string_view text) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(cursor) : std::nullopt;
 }
 
+// Where the client's pattern is, when versions in stored names keep Redis from matching it. Otherwise 0.
+size_t pattern_to_match_here(Shared& shared, const command::Request& request) {
+  if (!shared.engine.resolver().has_namespaces()) return 0;
+  if (request.spec->id == command::Id::kKeys) return 1;
+  size_t position = 0;
+  for (size_t i = 2; i + 1 < request.args.size(); i += 2) {
+    if (resp::is_word(request.args[i], "match")) position = i + 1;
+  }
+  return position;
+}
+
+// Which of the keys that Redis lists the client asked for.
+struct Wanted {
+  int db = 0;
+  std::optional<std::string> glob;
+};
+
+Wanted wanted_by(Shared& shared, const command::Request& request) {
+  const size_t position = pattern_to_match_here(shared, request);
+  if (position == 0) return {.db = request.db};
+  return {.db = request.db, .glob = std::string(request.args[position])};
+}
+
 // Collects the names that clients see for stored keys.
 class Listing {
  public:
-  void add(Shared& shared, int db, resp::Value stored_keys) {
+  void add(Shared& shared, const Wanted& wanted, resp::Value stored_keys) {
     for (resp::Value key : stored_keys) {
-      const std::optional<std::string> name = shared.engine.present(db, key.text());
-      if (!name) continue;
+      const std::optional<std::string> name = shared.engine.present(wanted.db, key.text());
+      if (!name || (wanted.glob && !pattern::glob_matches(*wanted.glob, *name))) continue;
       resp::write_bulk(names_, *name);
       ++count_;
     }
@@ -40,27 +65,43 @@ class Listing {
   size_t count_ = 0;
 };
 
-Listing listing_of(Shared& shared, int db, resp::Value stored_keys) {
+Listing listing_of(Shared& shared, const Wanted& wanted, resp::Value stored_keys) {
   Listing listing;
-  listing.add(shared, db, stored_keys);
+  listing.add(shared, wanted, stored_keys);
   return listing;
 }
 
-std::string scan_reply(Shared& shared, int db, std::string_view cursor, resp::Value stored_keys) {
-  return "*2\r\n" + resp::bulk_frame(cursor) + listing_of(shared, db, stored_keys).frame();
+// Lists the keys in `arrays`, once it is known which versions of their namespaces are current.
+void list(Shared& shared, Wanted wanted, std::vector<std::string> arrays,
+          std::function<void(const Listing&)> done) {
+  naming::Resolver& resolver = shared.engine.resolver();
+  std::vector<std::string> names;
+  for (size_t i = 0; resolver.has_namespaces() && i < arrays.size(); ++i) {
+    for (resp::Value key : resp::Value(arrays[i]))
+      names.emplace_back(shared.prefix.bare(key.text()).value_or(""));
+  }
+  resolver.when_presentable(std::move(names), [&shared, wanted = std::move(wanted),
+                                               arrays = std::move(arrays), done = std::move(done)] {
+    Listing listing;
+    for (const std::string& array : arrays) listing.add(shared, wanted, resp::Value(array));
+    done(listing);
+  });
+}
+
+std::string scan_reply(std::string_view cursor, const Listing& listing) {
+  return "*2\r\n" + resp::bulk_frame(cursor) + listing.frame();
 }
 
 void run_keys(Shared& shared, const command::Request& request, Callback done) {
-  Gather replies([&shared, db = request.db, done = std::move(done)](const std::vector<std::string>& frames) {
+  Gather replies([&shared, wanted = wanted_by(shared, request),
+                  done = std::move(done)](const std::vector<std::string>& frames) {
     if (const std::string_view first = first_error_or_first(frames); resp::Value(first).is_error()) {
       return done({first});
     }
-    Listing listing;
-    for (const std::string& frame : frames) listing.add(shared, db, resp::Value(frame));
-    done({listing.frame()});
+    list(shared, wanted, frames, [done](const Listing& listing) { done({listing.frame()}); });
   });
   for (size_t shard = 0; shard < shared.router.shard_count(); ++shard) {
-    shared.prefix.encode(shared.router.begin({.db = request.db, .shard = shard}), request);
+    encode_listing(shared, shared.router.begin({.db = request.db, .shard = shard}), request);
     shared.router.commit_call(replies.next());
   }
 }
@@ -75,16 +116,17 @@ void run_scan(Shared& shared, command::Request request, Callback done) {
   const std::string servers_cursor = std::to_string(*cursor / shards);
   args[1] = servers_cursor;
   request.args = args;
-  shared.prefix.encode(shared.router.begin({.db = request.db, .shard = shard}), request);
-  shared.router.commit_call(
-      [&shared, shards, shard, db = request.db, done = std::move(done)](const auto& reply) {
-        const resp::Value page(reply.frame);
-        if (page.is_error()) return done(reply);
-        const uint64_t position = read_cursor(page[0].text()).value_or(0);
-        const uint64_t next =
-            position != 0 ? position * shards + shard : (shard + 1) % shared.router.shard_count();
-        done({scan_reply(shared, db, std::to_string(next), page[1])});
-      });
+  encode_listing(shared, shared.router.begin({.db = request.db, .shard = shard}), request);
+  shared.router.commit_call([&shared, shards, shard, wanted = wanted_by(shared, request),
+                             done = std::move(done)](const auto& reply) {
+    const resp::Value page(reply.frame);
+    if (page.is_error()) return done(reply);
+    const uint64_t position = read_cursor(page[0].text()).value_or(0);
+    const uint64_t next =
+        position != 0 ? position * shards + shard : (shard + 1) % shared.router.shard_count();
+    list(shared, wanted, {std::string(page[1].frame())},
+         [done, next](const Listing& listing) { done({scan_reply(std::to_string(next), listing)}); });
+  });
 }
 
 KeyWalk walk_of_environment(const Shared& shared, int db) {
@@ -95,8 +137,10 @@ void run_db_size(Shared& shared, int db, Callback done) {
   auto count = std::make_shared<int64_t>(0);
   KeyWalk walk = walk_of_environment(shared, db);
   walk.on_page = [&shared, db, count](resp::Value keys, const KeyWalk::Next& next) {
-    *count += static_cast<int64_t>(listing_of(shared, db, keys).size());
-    next({});
+    list(shared, {db}, {std::string(keys.frame())}, [count, next](const Listing& listing) {
+      *count += static_cast<int64_t>(listing.size());
+      next({});
+    });
   };
   walk.on_end = [&shared, db, count, done = std::move(done)](std::string_view error) {
     if (!error.empty()) return done({error});
@@ -111,8 +155,9 @@ void run_random_key(Shared& shared, const command::Request& request, const Callb
   static std::mt19937 random{std::random_device()()};
   KeyWalk from_start = walk_of_environment(shared, request.db);
   from_start.on_page = [&shared, db = request.db](resp::Value keys, const KeyWalk::Next& next) {
-    const Listing listing = listing_of(shared, db, keys);
-    next(listing.size() == 0 ? "" : resp::Value(listing.frame())[random() % listing.size()].frame());
+    list(shared, {db}, {std::string(keys.frame())}, [next](const Listing& listing) {
+      next(listing.size() == 0 ? "" : resp::Value(listing.frame())[random() % listing.size()].frame());
+    });
   };
   from_start.on_end = [done, protocol = request.protocol](std::string_view key) {
     done({key.empty() ? resp::null_frame(protocol) : key});
@@ -144,11 +189,24 @@ void run_scanning(Shared& shared, const command::Request& request, Callback done
   }
 }
 
+void encode_listing(Shared& shared, resp::Buffer& wire, command::Request request) {
+  std::vector<std::string_view> args(request.args.begin(), request.args.end());
+  std::string widened;
+  if (const size_t position = pattern_to_match_here(shared, request)) {
+    widened = args[position];
+    // A last backslash would escape the star.
+    widened.erase(widened.find_last_not_of('\\') + 1).push_back('*');
+    args[position] = widened;
+  }
+  request.args = args;
+  shared.prefix.encode(wire, request);
+}
+
 void write_listing(Shared& shared, const command::Request& request, resp::Value reply, resp::Buffer& out) {
   if (reply.is_error()) return out.append(reply.frame());
-  if (request.spec->id == command::Id::kKeys)
-    return out.append(listing_of(shared, request.db, reply).frame());
-  out.append(scan_reply(shared, request.db, reply[0].text(), reply[1]));
+  const Wanted wanted = wanted_by(shared, request);
+  if (request.spec->id == command::Id::kKeys) return out.append(listing_of(shared, wanted, reply).frame());
+  out.append(scan_reply(reply[0].text(), listing_of(shared, wanted, reply[1])));
 }
 
 }  // namespace respite::client

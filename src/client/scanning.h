@@ -9,6 +9,9 @@ namespace respite::client {
 // KEYS, SCAN, DBSIZE, RANDOMKEY, FLUSHDB and FLUSHALL, for this environment alone and on every primary.
 void run_scanning(Shared& shared, const command::Request& request, Callback done);
 
+// Appends a KEYS or SCAN for one server.
+void encode_listing(Shared& shared, resp::Buffer& wire, command::Request request);
+
 // Writes the client's reply to a KEYS or SCAN that one server answered.
 void write_listing(Shared& shared, const command::Request& request, resp::Value reply, resp::Buffer& out);
 

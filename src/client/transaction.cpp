@@ -125,8 +125,8 @@ uint32_t Transaction::encode_body(dispatch::Batch& batch, resp::Buffer& wire) {
   for_each([&](Step& step, const command::Request& request) {
     step.upstream_commands = step.way == Way::kClient || step.way == Way::kGiven ? 0 : 1;
     if (step.way == Way::kBatch) step.upstream_commands = static_cast<uint32_t>(batch.add(request, wire));
-    if (step.way == Way::kServerView || step.way == Way::kListing)
-      session_.shared.prefix.encode(wire, request);
+    if (step.way == Way::kServerView) session_.shared.prefix.encode(wire, request);
+    if (step.way == Way::kListing) encode_listing(session_.shared, wire, request);
     if (step.way == Way::kSelect) resp::write_command(wire, {"SELECT", std::to_string(step.db)});
     commands += step.upstream_commands;
   });

@@ -19,6 +19,8 @@ namespace {
 // A suffix without braces, so that a key's hash tag stays what it was.
 constexpr std::string_view kVersionMark = ":__respite__:";
 constexpr size_t kSuffixLength = kVersionMark.size() + Versions::kLength;
+// Namespaces that are invalidated all the time must not keep a listing from ending.
+constexpr int kMaxListingAttempts = 8;
 
 bool is_versioned(const config::Cache* cache) { return cache != nullptr && !cache->name_space.empty(); }
 
@@ -69,21 +71,28 @@ bool Resolver::ready(const command::Request& request, const Resume& resume) {
   std::vector<std::string> names;
   names.reserve(request.keys.size());
   for (const uint32_t position : request.keys) names.push_back(dated(request.args[position], wall));
-  return have_versions({names.begin(), names.end()}, resume);
-}
-
-bool Resolver::ready(std::span<const std::string_view> real_names, const Resume& resume) {
-  std::vector<std::string_view> names;
-  for (const std::string_view real : real_names) {
-    if (const std::string_view name = unversioned(real); name != real) names.push_back(name);
-  }
   return have_versions(names, resume);
 }
 
-bool Resolver::have_versions(const std::vector<std::string_view>& names, const Resume& resume) {
+void Resolver::when_presentable(std::vector<std::string> real_names, std::function<void()> done) {
+  std::erase_if(real_names, [this](const std::string& real) { return unversioned(real) == real; });
+  for (std::string& real : real_names) real.resize(real.size() - kSuffixLength);
+
+  const auto place =
+      waiting_listings_.insert(waiting_listings_.end(), std::make_shared<std::function<void()>>());
+  const auto attempt = *place;
+  *attempt = [this, place, names = std::move(real_names), done = std::move(done), attempts = 0]() mutable {
+    if (++attempts < kMaxListingAttempts && !have_versions(names, *place)) return;
+    waiting_listings_.erase(place);
+    done();
+  };
+  (*attempt)();
+}
+
+bool Resolver::have_versions(const std::vector<std::string>& names, const Resume& resume) {
   std::unordered_set<std::string> seen;
   size_t bytes = 0;
-  bool ready = true;
+  const std::string* last_fetched = nullptr;
   for (const std::string_view name : names) {
     const config::Cache* cache = policies_->match(name).cache;
     if (!is_versioned(cache)) continue;
@@ -92,9 +101,10 @@ bool Resolver::have_versions(const std::vector<std::string_view>& names, const R
     // More would push each other out of the table, and the command would never be ready.
     bytes += Versions::cost(*name_space);
     if (bytes > Versions::kMaxBytes / 2) break;
-    if (!versions_->ready(*name_space, longest_life(*cache), ready ? resume : Resume{})) ready = false;
+    if (!versions_->ready(*name_space, longest_life(*cache))) last_fetched = &*name_space;
   }
-  return ready;
+  if (last_fetched != nullptr) versions_->wait(*last_fetched, resume);
+  return last_fetched == nullptr;
 }
 
 Renamed Resolver::rename(const command::Request& request, std::chrono::system_clock::time_point wall) {
@@ -141,9 +151,8 @@ std::optional<std::string_view> Resolver::present(std::string_view real) {
   const std::string_view name = unversioned(real);
   const config::Cache* cache = policies_->match(name).cache;
   if (!is_versioned(cache)) return real;
-  if (name == real) return std::nullopt;
-  const std::string_view current = versions_->get(namespace_of(*cache, name)).version;
-  if (current.empty() || !real.ends_with(current)) return std::nullopt;
+  const std::string_view version = real.substr(real.size() - std::min(real.size(), Versions::kLength));
+  if (name == real || versions_->is_outdated(namespace_of(*cache, name), version)) return std::nullopt;
   return name;
 }
 

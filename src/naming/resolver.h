@@ -3,9 +3,9 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <list>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -74,10 +74,11 @@ class Resolver {
   [[nodiscard]] Fill judge_fill(int db, std::string_view name, std::string_view real);
 
   // For KEYS, SCAN and RANDOMKEY. A version is a suffix, so while `has_namespaces`, send the client's pattern
-  // with "*" appended and match the presented names against the original. Per page: `ready`, then `present`.
+  // with "*" appended and match the presented names against the original.
   [[nodiscard]] bool has_namespaces() const { return has_namespaces_; }
-  [[nodiscard]] bool ready(std::span<const std::string_view> real_names, const Resume& resume);
-  // The name to show, or nothing for a key that its name no longer leads to.
+  // Calls `done`, maybe at once, when `present` knows the versions of these keys.
+  void when_presentable(std::vector<std::string> real_names, std::function<void()> done);
+  // The name to show, or nothing for a key that its name is known not to lead to any more.
   [[nodiscard]] std::optional<std::string_view> present(std::string_view real);
 
   // Drops every key of a namespace, on all sidecars. `done` gets OK or an error frame, maybe at once.
@@ -86,13 +87,14 @@ class Resolver {
   void flushed();
 
  private:
-  [[nodiscard]] bool have_versions(const std::vector<std::string_view>& names, const Resume& resume);
+  [[nodiscard]] bool have_versions(const std::vector<std::string>& names, const Resume& resume);
 
   net::Loop& loop_;
   std::shared_ptr<const config::Policies> policies_;
   bool has_namespaces_ = false;
   std::unique_ptr<Versions> versions_;
   std::unique_ptr<OpenMisses> misses_;
+  std::list<std::shared_ptr<std::function<void()>>> waiting_listings_;
 };
 
 }  // namespace respite::naming

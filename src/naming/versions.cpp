@@ -35,18 +35,30 @@ Versions::Versions(net::Loop& loop, upstream::Router& router, std::string prefix
 
 Versions::~Versions() { router_.remove_observer(*this); }
 
-bool Versions::ready(std::string_view name_space, std::chrono::milliseconds lifetime, const Resume& resume) {
-  if (const Copy* copy = copies_.find(name_space); copy != nullptr && copy->epoch == epoch_) {
-    const auto now = loop_.now();
-    if (now < copy->sure_until || (now < copy->tracked_until && router_.tracking_fresh())) return true;
-  }
+const Versions::Copy* Versions::trusted(std::string_view name_space) {
+  const Copy* copy = copies_.find(name_space);
+  if (copy == nullptr || copy->epoch != epoch_) return nullptr;
+  const auto now = loop_.now();
+  return now < copy->sure_until || (now < copy->tracked_until && router_.tracking_fresh()) ? copy : nullptr;
+}
+
+bool Versions::ready(std::string_view name_space, std::chrono::milliseconds lifetime) {
+  if (trusted(name_space) != nullptr) return true;
   const auto [fetch, is_new] = fetches_.try_emplace(std::string(name_space));
-  fetch->second.waiters.push_back(resume);
   if (is_new) {
     fetch->second.keep = std::max(lifetime, kLeastKept) + kTrackedFor;
     send(fetch->first, fetch->second);
   }
   return false;
+}
+
+void Versions::wait(std::string_view name_space, Resume resume) {
+  fetches_.find(name_space)->second.waiters.push_back(std::move(resume));
+}
+
+bool Versions::is_outdated(std::string_view name_space, std::string_view version) {
+  const Copy* copy = trusted(name_space);
+  return copy != nullptr && copy->error.empty() && !std::ranges::equal(copy->version, version);
 }
 
 Versions::Lookup Versions::get(std::string_view name_space) {

@@ -40,8 +40,12 @@ class Versions final : private upstream::Observer {
   ~Versions();
 
   // Whether `get` may be called. If not, the version is fetched, and made to outlive keys of that `lifetime`.
-  bool ready(std::string_view name_space, std::chrono::milliseconds lifetime, const Resume& resume);
+  bool ready(std::string_view name_space, std::chrono::milliseconds lifetime);
+  // For a namespace that was just found not to be ready.
+  void wait(std::string_view name_space, Resume resume);
   Lookup get(std::string_view name_space);
+  // False unless the namespace is known to have another version.
+  bool is_outdated(std::string_view name_space, std::string_view version);
 
   void invalidate(std::string_view name_space, std::function<void(std::string_view frame)> done);
   void distrust_all();
@@ -76,6 +80,7 @@ class Versions final : private upstream::Observer {
   void on_flush() override { ++epoch_; }
   void on_tracking_lost() override { ++epoch_; }
 
+  const Copy* trusted(std::string_view name_space);
   void send(const std::string& name_space, Fetch& fetch);
   void on_fetched(const std::string& name_space, const upstream::Reply& reply);
   void remember(std::string_view name_space, const upstream::Reply& reply, bool tracked);
