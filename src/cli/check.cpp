@@ -36,14 +36,20 @@ void print_memory(const config::Settings& settings) {
 }
 
 void print_connections(const config::Settings& settings) {
-  const size_t dedicated = std::min(settings.limits.dedicated, settings.limits.clients);
-  constexpr size_t kShared = 3;
-  const bool is_cluster = settings.upstream.topology == config::Topology::kCluster;
-  std::cout << "# Worst-case Redis connections per pod: " << dedicated + kShared << "\n"
+  constexpr size_t kPerDatabase = 3;  // RESP2, RESP3, and one that tracks keys
+  const config::Topology topology = settings.upstream.topology;
+  const size_t watching = topology == config::Topology::kStandalone ? 1 : 2;
+  const size_t dedicated = settings.limits.dedicated;
+  std::cout << "# Worst-case Redis connections per pod: " << dedicated + kPerDatabase + watching << "\n"
             << "#   " << dedicated
             << " for WATCH, blocking commands, subscriptions and tracking (limits.dedicated)\n"
-            << "#   " << kShared << " shared by all clients, and " << kShared << " more for each further "
-            << (is_cluster ? "primary" : "database in use") << "\n";
+            << "#   " << kPerDatabase << " shared by all clients\n"
+            << "#   " << watching << " to watch the upstream\n";
+  if (topology == config::Topology::kCluster) {
+    std::cout << "#   and " << kPerDatabase + 1 << " more for each further primary\n";
+  } else {
+    std::cout << "#   and " << kPerDatabase << " more for each further database in use\n";
+  }
 }
 
 }  // namespace
