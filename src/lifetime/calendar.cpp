@@ -3,6 +3,7 @@
 #include <cctz/civil_time.h>
 #include <cctz/time_zone.h>
 
+#include "config/days.h"
 #include "config/settings.h"
 
 namespace respite::lifetime {
@@ -28,18 +29,6 @@ std::optional<int> days_ahead(std::string_view word) {
   return std::nullopt;
 }
 
-std::string print_day(cctz::civil_day day, const std::string& format) {
-  return cctz::format(format, cctz::convert(day, cctz::utc_time_zone()), cctz::utc_time_zone());
-}
-
-// When cctz reads, %Y takes every digit, which leaves none for the month in "%Y%m%d".
-std::string with_four_digit_year(std::string format) {
-  for (size_t at = format.find('%'); at != std::string::npos; at = format.find('%', at + 2)) {
-    if (format[at + 1] == 'Y') format.insert(at + 1, "E4");
-  }
-  return format;
-}
-
 }  // namespace
 
 std::optional<std::string> Calendar::resolve(std::string_view word, WallTime now) const {
@@ -49,18 +38,13 @@ std::optional<std::string> Calendar::resolve(std::string_view word, WallTime now
   // From the day after, since clocks that go back over midnight show a date that has already ended.
   auto day = cctz::civil_day(cctz::convert(now, zone)) + 1;
   while (now < start_of(day, daily_, zone)) --day;
-  return print_day(day + *ahead, daily_.format);
+  return config::format_day(day + *ahead, daily_.format);
 }
 
 std::optional<UnixTime> Calendar::expiry(std::string_view date) const {
-  UnixSeconds midnight;
-  if (!cctz::parse(with_four_digit_year(daily_.format), std::string(date), cctz::utc_time_zone(),
-                   &midnight)) {
-    return std::nullopt;
-  }
-  const cctz::civil_day day(cctz::convert(midnight, cctz::utc_time_zone()));
-  if (print_day(day, daily_.format) != date) return std::nullopt;
-  return start_of(day + 1, daily_, zone_of(daily_)) + daily_.grace;
+  const auto day = config::parse_day(date, daily_.format);
+  if (!day) return std::nullopt;
+  return start_of(*day + 1, daily_, zone_of(daily_)) + daily_.grace;
 }
 
 }  // namespace respite::lifetime
