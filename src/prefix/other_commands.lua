@@ -140,14 +140,12 @@ end
 
 -- Lua stops at every place that has the first byte sought, so the common space is checked afterwards.
 local function rule_for(name)
-  local sought, first, last = string.lower(name) .. "=", nil, 0
-  if find(name, "[ =]") then
-    return nil
-  end
-  repeat
+  local sought = string.lower(name) .. "="
+  local first, last = find(commands, sought, 1, true)
+  while first and sub(commands, first - 1, first - 1) ~= " " do
     first, last = find(commands, sought, last + 1, true)
-  until not first or sub(commands, first - 1, first - 1) == " "
-  return first and string.match(commands, "^%S*", last + 1)
+  end
+  return first and not find(name, "[ =]") and string.match(commands, "^%S*", last + 1)
 end
 
 return function(args)
