@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bitset>
+#include <iterator>
 #include <map>
 #include <unordered_set>
 
@@ -16,8 +17,11 @@ class Set::Automaton {
  public:
   explicit Automaton(const std::vector<std::string>& patterns) {
     for (size_t index = 0; index < patterns.size(); ++index) add_pattern(patterns[index], index);
+    for (const uint32_t step : first_steps_) {
+      if (steps_[step].kind == Step::Kind::kRepeat) enter(leading_stars_, step);
+    }
     classify_bytes();
-    budget_ = kBaseBudget + steps_.size() * kBudgetPerStep;
+    budget_ = std::min(kBaseBudget + steps_.size() * kBudgetPerStep, kLargestBudget);
     forget_states();
   }
 
@@ -48,6 +52,7 @@ class Set::Automaton {
   static constexpr Cell kNone = -2;
   static constexpr size_t kBaseBudget = size_t{1} << 20;
   static constexpr size_t kBudgetPerStep = 1024;
+  static constexpr size_t kLargestBudget = size_t{16} << 20;
   static constexpr size_t kStateOverhead = 112;
 
   static Cell verdict(size_t pattern) { return kNone - 1 - static_cast<Cell>(pattern); }
@@ -101,8 +106,10 @@ class Set::Automaton {
   }
 
   Cell build_transition(Cell row, unsigned char byte) {
+    State current;
+    std::ranges::set_union(*states_[row / (class_count_ + 1)], leading_stars_, std::back_inserter(current));
     State next;
-    for (const uint32_t step : *states_[row / (class_count_ + 1)]) {
+    for (const uint32_t step : current) {
       if (steps_[step].accepted[byte])
         enter(next, steps_[step].kind == Step::Kind::kRepeat ? step : step + 1);
     }
@@ -129,18 +136,20 @@ class Set::Automaton {
       state.erase(certain + 2, state.end());
     }
 
-    const auto [entry, is_new] = rows_.try_emplace(std::move(state), static_cast<Cell>(table_.size()));
-    if (is_new) add_row(entry->first);
+    State stored;
+    std::ranges::set_difference(state, leading_stars_, std::back_inserter(stored));
+    const auto [entry, is_new] = rows_.try_emplace(std::move(stored), static_cast<Cell>(table_.size()));
+    if (is_new) add_row(state, entry->first);
     return entry->second;
   }
 
-  void add_row(const State& state) {
+  void add_row(const State& state, const State& stored) {
     const auto end =
         std::ranges::find(state, Step::Kind::kEnd, [&](uint32_t step) { return steps_[step].kind; });
-    states_.push_back(&state);
+    states_.push_back(&stored);
     table_.insert(table_.end(), class_count_, kUnknown);
     table_.push_back(end == state.end() ? kNone : verdict(steps_[*end].pattern));
-    used_ += kStateOverhead + (state.capacity() + class_count_) * sizeof(Cell);
+    used_ += kStateOverhead + (stored.capacity() + class_count_) * sizeof(Cell);
   }
 
   std::vector<Cell> table_;
@@ -150,6 +159,7 @@ class Set::Automaton {
 
   std::vector<Step> steps_;
   std::vector<uint32_t> first_steps_;
+  State leading_stars_;  // These steps are in every state, so the stored ones leave them out.
   std::map<State, Cell> rows_;
   std::vector<const State*> states_;  // by row; they live in `rows_`
   size_t used_ = 0;
