@@ -172,5 +172,7 @@ def test_every_command_is_confined_inside_scripts_too(start_respite, server):
     while "the end" not in (line := monitor.read()) or " lua] " not in line:
         ran += [line] * (" lua] " in line)
     assert len(ran) > 150
-    assert [line for line in ran if '"<key' in line or "prod:<value" in line] == []
+    assert [line for line in ran if '"<key' in line] == []
+    # The docs of these two do not say that their argument names keys.
+    assert {line.split('"')[1] for line in ran if "prod:<value" in line} == {"keys", "cluster"}
     assert untouched(server)

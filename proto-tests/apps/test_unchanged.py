@@ -18,12 +18,14 @@ BYSTANDERS = {"staging::1:ranking": b"theirs", "staging:shop:product.1": b"their
 
 
 class Witness:
-    """Records every key written and channel published to, so that even short-lived ones are seen."""
+    """Records every key written, even a short-lived one, and every publication outside the prefix."""
 
     def __init__(self, redis):
         self._direct, self._listener = redis.client(), redis.client()
         assert self._direct("CONFIG", "SET", "notify-keyspace-events", "EA") == "OK"
-        assert self._listener("PSUBSCRIBE", "*")[0] == b"psubscribe"
+        # Listening inside the prefix would add one to the receivers that the programs count.
+        for pattern in ["[^p]*", "p[^r]*", "pr[^o]*", "pro[^d]*", "prod[^:]*"]:
+            assert self._listener("PSUBSCRIBE", pattern)[0] == b"psubscribe"
 
     def names(self):
         self._direct("PUBLISH", "end", "")
