@@ -32,3 +32,5 @@ foreach(folder IN LISTS folders)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(bench)
+
+include(cmake/packaging.cmake)

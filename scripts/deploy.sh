@@ -1,12 +1,18 @@
-# ./dev test deploy, and ./dev test image. Sourced by ./dev.
+# ./dev package, ./dev test deploy and ./dev test image. Sourced by ./dev.
+
+task_package() {
+  install_missing "${deb_packages[@]}"
+  build_release respite
+  cpack --config "$root/build/CPackConfig.cmake" -B "$root/build"
+}
 
 test_deploy() {
   install_missing "${deploy_packages[@]}"
-  # Debian has no API server, Helm or Kustomize.
+  # Debian has no API server, Helm or Kustomize, and its Prometheus cannot discover pods.
   local tools=$root/.cache/kubernetes
   [[ -x $tools/bin/kube-apiserver ]] ||
     micromamba create --quiet --yes --prefix "$tools" -c conda-forge \
-      kubernetes-server=1.34 kubernetes-client=1.34 etcd kubernetes-helm kustomize docker-compose
+      kubernetes-server=1.34 kubernetes-client=1.34 etcd kubernetes-helm kustomize docker-compose prometheus
   build_unless_given
   # By file, so that one API server and one Prometheus serve all their tests.
   PATH=$tools/bin:$PATH run_pytest --dist loadfile --override-ini testpaths=proto-tests/deploy "$@"

@@ -3,8 +3,11 @@
 import contextlib
 import http.client
 import json
+import os
+import signal
 import subprocess
 import urllib.parse
+from pathlib import Path
 
 import yaml
 
@@ -44,7 +47,7 @@ def get(port, path):
 
 
 @contextlib.contextmanager
-def prometheus(directory, scrape_config):
+def prometheus(program, directory, scrape_config):
     """Runs Prometheus, and yields a function that returns the result of a query."""
     port, config = free_port(), directory / "prometheus.yaml"
     config.write_text(yaml.safe_dump({"scrape_configs": [{"scrape_interval": "500ms", **scrape_config}]}))
@@ -55,7 +58,7 @@ def prometheus(directory, scrape_config):
         return json.loads(body)["data"]["result"]
 
     flags = [f"--config.file={config}", f"--storage.tsdb.path={directory}/data"]
-    with running("prometheus", *flags, f"--web.listen-address=127.0.0.1:{port}"):
+    with running(program, *flags, f"--web.listen-address=127.0.0.1:{port}"):
         yield query
 
 
@@ -72,6 +75,13 @@ def stampede(address, key, readers=20):
             return 1
 
     return sum(in_parallel(read, [Client(address) for _ in range(readers)]))
+
+
+def innermost(pid):
+    """The process that `pid` runs, or else itself. Given SIGTERM, buildah would kill its container."""
+    files = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for file in files for child in file.read_text().split()]
+    return innermost(children[0]) if children else pid
 
 
 def check_main_job(command, redis, config_file):
@@ -96,6 +106,6 @@ def check_main_job(command, redis, config_file):
             assert redis.keys() == [b"prod:page:1"] and 0 < redis.client()("TTL", "prod:page:1") <= 100
             assert Metrics(get(admin, "/metrics"))("respite_hits_total") == 19
         finally:
-            process.terminate()
+            os.kill(innermost(process.pid), signal.SIGTERM)
             status = process.wait(PATIENCE)
         assert status == 0

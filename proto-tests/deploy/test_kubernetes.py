@@ -177,6 +177,7 @@ def test_prometheus_finds_the_sidecar_as_the_podmonitor_says(
     ]
     discovery = [{"role": "pod", "kubeconfig_file": str(kubeconfig)}]
     scrape = {"job_name": "podmonitor", "kubernetes_sd_configs": discovery, "relabel_configs": rules}
-    with prometheus(tmp_path, scrape) as query:
+    # Not /usr/bin/prometheus: Debian builds it without Kubernetes discovery.
+    with prometheus("prometheus", tmp_path, scrape) as query:
         [series] = eventually(lambda: query("respite_upstream_up"), timeout=60, interval=0.2)
     assert series["metric"]["job"] == "my-shop"

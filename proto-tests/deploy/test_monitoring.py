@@ -22,11 +22,11 @@ def as_grafana_sends_it(expression):
 def test_promtool_accepts_the_metrics(start_respite):
     respite = start_respite(caches=CACHES, probes=["ranking:top"], wait="10s")
     assert stampede(respite.address, "ranking:1") == 1
-    assert run("promtool", "check", "metrics", input=respite.metrics().text) == ""
+    assert run("/usr/bin/promtool", "check", "metrics", input=respite.metrics().text) == ""
 
 
 def test_each_alert_passes_a_unit_test():
-    assert "SUCCESS" in run("promtool", "test", "rules", DEPLOY / "prometheus/alerts_test.yaml")
+    assert "SUCCESS" in run("/usr/bin/promtool", "test", "rules", DEPLOY / "prometheus/alerts_test.yaml")
     tests = load("prometheus/alerts_test.yaml")["tests"]
     tested = {
         check["alertname"] for test in tests for check in test["alert_rule_test"] if check["exp_alerts"]
@@ -53,7 +53,7 @@ def test_every_query_finds_data(start_respite, redis, tmp_path):
     def firing():
         return {rule["alert"] for rule in RULES if query(rule["expr"])}
 
-    with prometheus(tmp_path, target) as query:
+    with prometheus("/usr/bin/prometheus", tmp_path, target) as query:
         eventually(all_have_data, timeout=60)
         assert firing() == {"RespiteProbeMissing"}
         redis.stop()
@@ -66,5 +66,5 @@ def test_the_compose_file_is_valid_and_mounts_what_exists():
     mounts = [mount["source"] for service in services.values() for mount in service.get("volumes", [])]
     assert mounts and all(map(os.path.exists, mounts))
     assert "SUCCESS" in run(
-        "promtool", "check", "config", "--syntax-only", DEPLOY / "compose/prometheus.yaml"
+        "/usr/bin/promtool", "check", "config", "--syntax-only", DEPLOY / "compose/prometheus.yaml"
     )

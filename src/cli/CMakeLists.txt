@@ -1,4 +1,4 @@
-respite_library(PUBLIC config metrics net PRIVATE admin client resp spdlog::spdlog)
+respite_library(PUBLIC config metrics net PRIVATE admin adopt client resp spdlog::spdlog)
 
 add_executable(respite main.cpp)
 target_link_libraries(respite PRIVATE cli CLI11::CLI11)

@@ -8,6 +8,7 @@
 #include <iostream>
 #include <map>
 
+#include "cli/adopt.h"
 #include "cli/check.h"
 #include "cli/logging.h"
 #include "cli/remote_commands.h"
@@ -150,6 +151,18 @@ class CommandLine {
     add("check", "Validate the settings offline, and print them with their worst-case cost", Role::kProxy,
         check);
     add_remote_commands();
+    add_adopt();
+  }
+
+  void add_adopt() {
+    CLI::App& command = add("adopt", "Move existing keys into the environment, or back; a dry run by default",
+                            Role::kProxy, [this](auto& settings) { return adopt(settings, adopt_); });
+    command
+        .add_option("PATTERN", adopt_.pattern, "A glob of names as the app uses them, such as 'session:*'")
+        ->required();
+    command.add_flag("--apply", adopt_.apply, "Move the keys, with their TTLs; none is overwritten");
+    command.add_flag("--undo", adopt_.undo, "Move them out of the environment instead");
+    command.add_option("--db", adopt_.db, "The database; default 0")->option_text("NUMBER");
   }
 
   void add_remote_commands() {
@@ -176,6 +189,7 @@ class CommandLine {
   std::map<std::string, Command> commands_;
   bool json_ = false;
   SeedOptions seed_;
+  AdoptOptions adopt_;
   std::string name_space_;
 };
 

@@ -1,0 +1,1 @@
+respite_library(PUBLIC net resp upstream PRIVATE config prefix)

@@ -1,0 +1,51 @@
+#include "adopt/census.h"
+
+#include <algorithm>
+#include <iomanip>
+#include <sstream>
+#include <utility>
+#include <vector>
+
+#include "config/values.h"
+
+namespace respite::adopt {
+namespace {
+
+constexpr size_t kMostSegments = 200;
+constexpr size_t kLongestSegment = 80;
+
+}  // namespace
+
+void Census::count(std::string_view name) {
+  ++total_;
+  const size_t colon = name.find(':');
+  if (colon == std::string_view::npos) {
+    ++without_segment_;
+    return;
+  }
+  const std::string_view segment = name.substr(0, std::min(colon + 1, kLongestSegment));
+  if (const auto found = segments_.find(segment); found != segments_.end()) {
+    ++found->second;
+  } else if (segments_.size() < kMostSegments) {
+    segments_.emplace(segment, 1);
+  } else {
+    ++unlisted_;
+  }
+}
+
+std::string Census::table() const {
+  std::vector<std::pair<std::string, size_t>> rows(segments_.begin(), segments_.end());
+  std::stable_sort(rows.begin(), rows.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+
+  std::ostringstream text;
+  const auto add_row = [&](size_t keys, std::string_view label) {
+    if (keys > 0) text << std::setw(10) << keys << "  " << label << '\n';
+  };
+  for (const auto& [segment, keys] : rows) add_row(keys, config::quote(segment + '*'));
+  add_row(unlisted_, "in further segments");
+  add_row(without_segment_, "without a colon");
+  return text.str();
+}
+
+}  // namespace respite::adopt
