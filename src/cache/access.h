@@ -3,8 +3,6 @@
 #include <cstdint>
 
 #include "command/spec.h"
-#include "metrics/registry.h"
-#include "upstream/reply.h"
 
 namespace respite::cache {
 
@@ -33,6 +31,10 @@ constexpr Access access_of(const command::Spec& spec) {
   // clang-format on
 }
 
-void count_failure(metrics::Registry& registry, upstream::Failure failure);
+// Whether the command may change keys that it does not name.
+constexpr bool has_unnamed_writes(const command::Spec& spec) {
+  using enum command::Id;
+  return spec.id == kEval || spec.id == kEvalSha || spec.id == kFCall || spec.id == kSwapDb;
+}
 
 }  // namespace respite::cache

@@ -2,21 +2,23 @@
 
 #include <memory>
 
-#include "cache/wire.h"
+#include "cache/caches.h"
 #include "config/policies.h"
 #include "dispatch/plain_path.h"
-#include "naming/resolver.h"
 
 namespace respite::dispatch {
 
 // The inside of the Engine, for the rest of this folder.
 struct Core {
-  Core(net::Loop& loop, cache::Wire to_redis, metrics::Registry& registry,
+  Core(net::Loop& loop, cache::Wire to_redis, metrics::Registry& registry, size_t local_limit,
        std::shared_ptr<const config::Policies> first_policies)
       : wire(to_redis),
         policies(std::move(first_policies)),
-        resolver(loop, wire.router, std::string(wire.prefix.text()), policies),
-        plain(loop, wire, registry, *policies) {}
+        plain(loop, wire, caches, registry, *policies),
+        caches(loop, wire, registry, local_limit, policies,
+               [this](int db, std::string_view key, cache::Access access) {
+                 plain.observe_write(db, key, access);
+               }) {}
 
   // What applies to any of a command's keys.
   [[nodiscard]] config::Match match(const command::Request& request) const {
@@ -31,8 +33,8 @@ struct Core {
 
   cache::Wire wire;
   std::shared_ptr<const config::Policies> policies;
-  naming::Resolver resolver;
   PlainPath plain;
+  cache::Caches caches;
 };
 
 }  // namespace respite::dispatch

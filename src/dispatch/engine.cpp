@@ -24,21 +24,24 @@ std::chrono::milliseconds in_milliseconds(coalesce::Duration duration) {
 
 Engine::Engine(net::Loop& loop, upstream::Router& router, const command::Table& /*table*/,
                const prefix::Prefix& prefix, prefix::Scripts& scripts, metrics::Registry& registry,
-               const config::Settings& /*settings*/, std::shared_ptr<const config::Policies> policies)
+               const config::Settings& settings, std::shared_ptr<const config::Policies> policies)
     : core_(std::make_unique<Core>(loop, cache::Wire{router, prefix, scripts}, registry,
-                                   std::move(policies))) {}
+                                   settings.limits.local, std::move(policies))) {}
 
 Engine::~Engine() = default;
 
 void Engine::reload(std::shared_ptr<const config::Policies> policies) {
   core_->plain.reload(*policies);
-  core_->resolver.reload(policies);
+  core_->caches.reload(policies);
   core_->policies = std::move(policies);
 }
 
-void Engine::drain() { core_->plain.drain(); }
+void Engine::drain() {
+  core_->plain.drain();
+  core_->caches.drain();
+}
 
-bool Engine::is_idle() const { return true; }
+bool Engine::is_idle() const { return core_->caches.is_idle(); }
 
 Advice Engine::advice() const {
   Advice advice;
@@ -52,22 +55,38 @@ Advice Engine::advice() const {
   }
   keep_the_worst(advice.stampedes,
                  [](const auto& item) { return std::pair(item.wasted_recomputes, item.stampedes); });
+
+  for (const auto& policy : core_->caches.policies()) {
+    const config::Cache& cache = policy->cache;
+    if (policy->fills_after_wait > 0) {
+      advice.short_waits.push_back({.cache = cache.name,
+                                    .wait = cache.wait,
+                                    .recompute = in_milliseconds(policy->longest_recompute),
+                                    .late_fills = policy->fills_after_wait});
+    }
+    if (policy->holds_cut_short > 0) advice.cut_short.push_back({cache.name, policy->holds_cut_short});
+  }
+  keep_the_worst(advice.short_waits, &Advice::ShortWait::late_fills);
+  keep_the_worst(advice.cut_short, &Advice::CutShort::holds);
   return advice;
 }
 
-std::optional<std::string_view> Engine::flush_first() const { return std::nullopt; }
+std::optional<std::string_view> Engine::flush_first() const {
+  if (core_->policies->caches().empty()) return std::nullopt;
+  return cache::Records::kPattern;
+}
 
-void Engine::flushed(std::optional<int> /*db*/) {
-  core_->resolver.flushed();
+void Engine::flushed(std::optional<int> db) {
+  core_->caches.flushed(db);
   core_->plain.end_all_holds();
 }
 
 std::optional<std::string> Engine::present(int /*db*/, std::string_view stored_key) {
   const auto bare = core_->wire.prefix.bare(stored_key);
-  const auto shown = bare ? core_->resolver.present(*bare) : std::nullopt;
+  const auto shown = bare ? resolver().present(*bare) : std::nullopt;
   return shown ? std::optional<std::string>(*shown) : std::nullopt;
 }
 
-naming::Resolver& Engine::resolver() { return core_->resolver; }
+naming::Resolver& Engine::resolver() { return core_->caches.resolver(); }
 
 }  // namespace respite::dispatch

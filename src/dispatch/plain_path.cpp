@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "cache/caches.h"
 #include "command/keys.h"
 #include "config/policies.h"
 #include "dispatch/line.h"
@@ -19,11 +20,11 @@ constexpr size_t kMostTicketsKept = 8192;
 
 }  // namespace
 
-PlainPath::PlainPath(net::Loop& loop, cache::Wire wire, metrics::Registry& registry,
+PlainPath::PlainPath(net::Loop& loop, cache::Wire wire, cache::Caches& caches, metrics::Registry& registry,
                      const config::Policies& policies)
     : loop_(loop),
       wire_(wire),
-      registry_(registry),
+      caches_(caches),
       counters_(registry.cache(metrics::kDefaultCache)),
       keep_ttl_(policies.keep_ttl()),
       flights_(counters_, policies.wait()),
@@ -43,6 +44,7 @@ void PlainPath::submit(Line& line, Slot slot, const command::Request& request, b
   ticket.line = &line;
   ticket.slot = slot;
   ticket.was_held = false;
+  if (cache::has_unnamed_writes(*request.spec)) cache::Caches::begin_unnamed_writes(line);
   encode(request, untouched, wire_.router.begin(wire_.route(request)), ticket.note);
   wire_.router.commit(*this, index);
 }
@@ -75,7 +77,6 @@ void PlainPath::on_reply(uint64_t tag, const upstream::Reply& reply) {
   const Note& note = ticket.note;
   const command::Spec& spec = *note.spec;
 
-  if (reply.failed()) cache::count_failure(registry_, reply.failure);
   if (note.access == Access::kRead) {
     const size_t hits = find_misses(note, reply.frame);
     const bool pipelined = !missing_.empty() && line.caller.has_commands_behind(slot);
@@ -85,9 +86,10 @@ void PlainPath::on_reply(uint64_t tag, const upstream::Reply& reply) {
     observe_write(note);
   }
 
+  if (cache::has_unnamed_writes(spec)) caches_.end_unnamed_writes(line, spec);
   return_ticket(tag);
   resp::Buffer stripped;
-  line.answer(slot, wire_.strip(spec, reply.frame, stripped));
+  line.answer_plain(slot, wire_.strip(spec, reply.frame, stripped));
 }
 
 void PlainPath::observe(const Line& line, const Note& note, std::string_view frame) {
@@ -131,14 +133,21 @@ void PlainPath::count_read(const Line& line, const Note& note, size_t hits, metr
 
 void PlainPath::observe_write(const Note& note) {
   note.words.unpack(words_);
-  for (const std::string_view key : words_) {
-    if (note.access == Access::kDelete || note.access == Access::kExpiry) {
-      flights_.deleted(note.db, key);
-    } else {
-      flights_.filled(note.db, key, loop_.now());
-    }
-  }
+  for (const std::string_view key : words_) end_flight(note.db, key, note.access);
   follow_flights();
+}
+
+void PlainPath::observe_write(int db, std::string_view key, Access access) {
+  end_flight(db, key, access);
+  follow_flights();
+}
+
+void PlainPath::end_flight(int db, std::string_view key, Access access) {
+  if (access == Access::kDelete || access == Access::kExpiry) {
+    flights_.deleted(db, key);
+  } else {
+    flights_.filled(db, key, loop_.now());
+  }
 }
 
 bool PlainPath::hold(uint64_t index) {

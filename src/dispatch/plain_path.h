@@ -11,6 +11,9 @@
 #include "dispatch/packed_words.h"
 #include "net/timer.h"
 
+namespace respite::cache {
+class Caches;
+}
 namespace respite::config {
 class Policies;
 }
@@ -34,7 +37,8 @@ struct Note {
 // In steady traffic it allocates only for a read that is held.
 class PlainPath final : upstream::ReplySink {
  public:
-  PlainPath(net::Loop& loop, cache::Wire wire, metrics::Registry& registry, const config::Policies& policies);
+  PlainPath(net::Loop& loop, cache::Wire wire, cache::Caches& caches, metrics::Registry& registry,
+            const config::Policies& policies);
 
   void reload(const config::Policies& policies);
   void submit(Line& line, Slot slot, const command::Request& request, bool untouched);
@@ -42,6 +46,8 @@ class PlainPath final : upstream::ReplySink {
   // For a command that the client sends itself: `encode` it, then `observe` its reply.
   void encode(const command::Request& request, bool untouched, resp::Buffer& out, Note& note);
   void observe(const Line& line, const Note& note, std::string_view frame);
+  // For a key that was written together with keys in `caches`.
+  void observe_write(int db, std::string_view key, cache::Access access);
 
   // Sends the line's held read again, so that it stays ahead of the line's next command.
   void end_hold(Line& line);
@@ -68,11 +74,12 @@ class PlainPath final : upstream::ReplySink {
   size_t find_misses(const Note& note, std::string_view frame);
   void count_read(const Line& line, const Note& note, size_t hits, metrics::From from, bool pipelined);
   void observe_write(const Note& note);
+  void end_flight(int db, std::string_view key, cache::Access access);
   void follow_flights();
 
   net::Loop& loop_;
   cache::Wire wire_;
-  metrics::Registry& registry_;
+  cache::Caches& caches_;
   metrics::CacheCounters& counters_;
   bool keep_ttl_;
   bool draining_ = false;

@@ -1,0 +1,76 @@
+#include "cache/deletes.h"
+
+#include "resp/writer.h"
+
+namespace respite::cache {
+namespace {
+
+constexpr std::chrono::milliseconds kRetryInterval{250};
+
+size_t cost_of(std::string_view key) { return key.size() + 96; }
+
+}  // namespace
+
+Deletes::Deletes(net::Loop& loop, Wire wire, const Records& records, mirror::Mirror& mirror)
+    : loop_(loop),
+      wire_(wire),
+      records_(records),
+      mirror_(mirror),
+      repeat_timer_(loop, [this] { send_repeats(); }),
+      retry_timer_(loop, [this] { send_owed(); }) {}
+
+void Deletes::repeat(int db, std::string_view key, config::Duration delay) {
+  repeats_.emplace(loop_.now() + delay, Name(db, key));
+  repeat_bytes_ += cost_of(key);
+  send_repeats();
+}
+
+void Deletes::send_repeats() {
+  while (!repeats_.empty()) {
+    const auto& [due, name] = *repeats_.begin();
+    if (due > loop_.now() && repeat_bytes_ <= kMostBytes && !draining_) return repeat_timer_.start_at(due);
+    send(name, resp::Protocol::kResp2);
+    repeat_bytes_ -= cost_of(name.second);
+    repeats_.erase(repeats_.begin());
+  }
+}
+
+bool Deletes::owe(int db, std::string_view key) {
+  if (owed_bytes_ + cost_of(key) > kMostBytes) return owed_.contains(Name(db, key));
+  if (owed_.emplace(db, key).second) owed_bytes_ += cost_of(key);
+  // One connection can fail without the whole upstream going down and coming up.
+  if (!retry_timer_.active()) retry_timer_.start_after(kRetryInterval);
+  return true;
+}
+
+// Each protocol has its own connection, and the delete has to be ahead of the clients' reads on both.
+void Deletes::send_owed() {
+  if (!wire_.router.is_up()) return;
+  owed_bytes_ = 0;
+  for (const Name& name : std::exchange(owed_, {})) {
+    send(name, resp::Protocol::kResp2);
+    send(name, resp::Protocol::kResp3);
+  }
+}
+
+void Deletes::drain() {
+  draining_ = true;
+  send_repeats();
+  send_owed();
+}
+
+void Deletes::send(const Name& name, resp::Protocol protocol) {
+  const auto& [db, key] = name;
+  resp::Buffer& out = wire_.router.begin(wire_.route(db, protocol, key));
+  records_.encode_revocation(out, key);
+  resp::write_command(out, {"unlink", std::string(wire_.prefix.text()) + key});
+  ++unanswered_;
+  const auto on_reply = [this, name, write = mirror_.begin_write(key)](const upstream::Reply& reply) {
+    --unanswered_;
+    mirror_.end_write(write);
+    if (resp::Value(reply.frame).is_error() && !draining_) std::ignore = owe(name.first, name.second);
+  };
+  wire_.router.commit_call(on_reply, 2);
+}
+
+}  // namespace respite::cache

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "cache/records.h"
+#include "cache/wire.h"
+#include "mirror/mirror.h"
+#include "net/timer.h"
+
+namespace respite::cache {
+
+// The deletes that Respite sends on its own account. One that Redis does not answer is sent again.
+class Deletes {
+ public:
+  // For each of the two kinds.
+  static constexpr size_t kMostBytes = size_t{4} << 20;
+
+  Deletes(net::Loop& loop, Wire wire, const Records& records, mirror::Mirror& mirror);
+
+  // `delete_again_after`. When too many are waiting, the earliest go early.
+  void repeat(int db, std::string_view key, config::Duration delay);
+  // For a fill that Redis never got, and whose key may therefore hold an older value. False if there are too
+  // many.
+  [[nodiscard]] bool owe(int db, std::string_view key);
+
+  void send_owed();
+  void drain();
+  [[nodiscard]] bool is_idle() const { return unanswered_ == 0; }
+
+ private:
+  using Name = std::pair<int, std::string>;
+
+  void send_repeats();
+  void send(const Name& name, resp::Protocol protocol);
+
+  net::Loop& loop_;
+  Wire wire_;
+  const Records& records_;
+  mirror::Mirror& mirror_;
+
+  std::multimap<net::Clock::time_point, Name> repeats_;
+  size_t repeat_bytes_ = 0;
+  net::Timer repeat_timer_;
+  std::set<Name> owed_;
+  size_t owed_bytes_ = 0;
+  net::Timer retry_timer_;
+  size_t unanswered_ = 0;
+  bool draining_ = false;
+};
+
+}  // namespace respite::cache

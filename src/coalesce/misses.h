@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "coalesce/types.h"
+
+namespace respite::coalesce {
+
+// One key's misses that no fill has answered yet. A fill does not say which miss it answers, and on a pool
+// it may come over any connection, so after a delete all fills are suspect until no earlier miss can be open.
+// A miss is given up on once `lease` has passed.
+class Misses {
+ public:
+  void add(ClientId client, Time now, Duration lease);
+  // Takes back the newest miss, which its reader never saw.
+  void retract();
+  // Closes the oldest miss, and returns when the miss that this fill answers may have been handed out.
+  Time answer(ClientId client);
+  void expire(Time now, Duration lease);
+
+  // The key was deleted after the misses so far.
+  void outdate(Duration lease);
+  [[nodiscard]] bool are_outdated(Time now) const { return now < outdated_until_; }
+
+  [[nodiscard]] bool empty() const { return groups_.empty(); }
+  [[nodiscard]] bool include(ClientId client) const;
+  [[nodiscard]] Time next_expiry(Duration lease) const {
+    return empty() ? kNever : groups_.front().last + lease;
+  }
+
+ private:
+  // Misses close in time share a group, which bounds the memory of a hot key that is never filled.
+  struct Group {
+    Time first;
+    Time last;
+    uint64_t count = 0;
+  };
+  struct Reader {
+    ClientId client = 0;
+    Time last_miss;
+  };
+
+  void forget_if_empty();
+
+  std::vector<Group> groups_;
+  std::vector<Reader> readers_;
+  Time outdated_until_ = Time::min();
+};
+
+}  // namespace respite::coalesce
