@@ -12,7 +12,7 @@ assert client.mget("user:1", "user:3", "user:2") == ["ada", None, "bo"]
 assert sorted(client.scan_iter("user:*")) == sorted(client.keys()) == ["user:1", "user:2"]
 assert client.dbsize() == 2
 assert "web" in [each["name"] for each in client.client_list()]
-assert client.info()["redis_mode"] == "standalone"
+assert client.info()["role"] == "master"
 
 for transaction in True, False:
     pipeline = client.pipeline(transaction)
