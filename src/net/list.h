@@ -47,6 +47,11 @@ class List {
     return static_cast<Item&>(first);
   }
 
+  // `visit` must leave the list as it is.
+  void for_each(auto visit) {
+    for (ListHook<Item>* at = ends_.next_; at != &ends_; at = at->next_) visit(static_cast<Item&>(*at));
+  }
+
  private:
   ListHook<Item> ends_;
 };

@@ -170,11 +170,9 @@ void Connection::deliver(std::string_view frame) {
 
   Reply reply{.frame = frame};
   const std::string first_error = first_error_.empty() ? std::string() : std::exchange(first_error_, {});
-  if (frame[0] == '-') {
-    reply.first_error = first_error;
-    if (options_.keeps_requests)
-      reply.request = out_.view().substr(front_start_ - out_start_, unit.end - front_start_);
-  }
+  if (frame[0] == '-') reply.first_error = first_error;
+  if (options_.keeps_requests)
+    reply.request = out_.view().substr(front_start_ - out_start_, unit.end - front_start_);
   ReplySink& sink = *unit.sink;
   const uint64_t tag = unit.tag;
   front_start_ = unit.end;

@@ -52,18 +52,31 @@ bool Node::serve(Connection& connection) {
   return state_ != State::kDown;
 }
 
-void Node::go_down(const std::string& cause) {
-  const bool is_news = state_ != State::kDown || cause != outage_;
+void Node::retire(const std::string& cause) {
+  is_retired_ = true;
   outage_ = cause;
-  if (is_news) spdlog::error("upstream {} is unavailable: {}", name(), outage_);
+  next_check_.cancel();
+  pool_.abandon(cause);
+  stop_serving();
+  shared_.fail(cause);
+}
+
+void Node::stop_serving() {
   state_ = State::kDown;
   is_up_ = false;
   monitor_.cancel();
-  if (address_) next_check_.start_after(recent_failures_ * kRetryStep);
-  recent_failures_ = std::min(recent_failures_ + 1, kMostRetrySteps);
-
   pool_.retire();
   pool_.wake();
+}
+
+void Node::go_down(const std::string& cause) {
+  if (is_retired_) return shared_.fail(cause);
+  const bool is_news = state_ != State::kDown || cause != outage_;
+  outage_ = cause;
+  if (is_news) spdlog::error("upstream {} is unavailable: {}", name(), outage_);
+  stop_serving();
+  if (address_) next_check_.start_after(recent_failures_ * kRetryStep);
+  recent_failures_ = std::min(recent_failures_ + 1, kMostRetrySteps);
   listener_.on_failed(*this);
   shared_.fail(std::string(outage_));
 }

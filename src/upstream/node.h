@@ -37,6 +37,8 @@ class Node final : Connection::Owner, ReplySink {
   void move_to(const net::Address& address);
   // Fails everything on the shared connections, and starts checking.
   void go_down(const std::string& cause);
+  // Fails everything, borrowed connections too, and stays down for good.
+  void retire(const std::string& cause);
   // A write met a replica, so the name may lead to another server by now.
   void on_read_only();
   // Answers `Owner::on_needed`. False means that the connection's units must fail with `outage`.
@@ -63,6 +65,7 @@ class Node final : Connection::Owner, ReplySink {
   void on_lost(Connection& connection, const Loss& loss) override;
   void on_reply(uint64_t step, const Reply& reply) override;
 
+  void stop_serving();
   void check();
   void ask(Step step, std::string_view command);
   [[nodiscard]] std::string objection_to(const Greeting& greeting) const;
@@ -84,6 +87,7 @@ class Node final : Connection::Owner, ReplySink {
   // Where the name led at the last check that passed.
   std::optional<net::Address> peer_;
   bool met_replica_ = false;
+  bool is_retired_ = false;
   int recent_failures_ = 0;
   net::Clock::time_point check_started_;
   net::Clock::duration last_check_took_{};

@@ -23,7 +23,8 @@ class Observer {
  public:
   // The server's COMMAND reply, in RESP2, before each `on_up`.
   virtual void on_commands(resp::Value /*commands*/) {}
-  // `is_up` changed. What `on_up` sends is ahead of every client's next command on the same route.
+  // `is_up` changed; on Cluster, `on_up` also comes whenever one primary does. What `on_up` sends is ahead of
+  // every client's next command on the same route.
   virtual void on_up() {}
   virtual void on_down() {}
 
@@ -54,7 +55,7 @@ struct Credentials {
 // Commands go in units: `begin`, append the encoded commands, `commit`, with no other call in between. Each
 // unit gets exactly one `on_reply`, never from inside `commit`, and the sink must live until then. Destroying
 // the router drops the replies still owed. Units with the same route take effect, and are answered, in commit
-// order. On Cluster, units for different slots may be answered in any order.
+// order. On Cluster, units for different keys, and one that spans slots, may be answered in any order.
 class Router {
  public:
   using Callback = std::function<void(const Reply&)>;
