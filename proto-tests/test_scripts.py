@@ -1,6 +1,8 @@
 """Scripts run inside the prefix."""
 
 import hashlib
+import re
+from pathlib import Path
 
 import pytest
 
@@ -179,7 +181,8 @@ def test_endless_distinct_scripts_take_bounded_memory(start_respite, redis):
 
 
 def test_the_documented_acl_backs_the_prelude(start_respite, redis):
-    rules = "on >secret ~prod:* &prod:* +@all -@admin -flushall -flushdb -swapdb +config|get".split()
+    page = (Path(__file__).parents[1] / "docs/compatibility.md").read_text()
+    rules = re.search("^ACL SETUSER prod (.*)", page, re.MULTILINE)[1].replace("PASSWORD", "secret").split()
     assert redis.client()("ACL", "SETUSER", "prod", *rules) == OK
     proxy = start_respite(upstream={"url": f"redis://prod:secret@127.0.0.1:{redis.port}"})
     client = proxy.client(user="prod", password="secret")
