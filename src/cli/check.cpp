@@ -10,8 +10,9 @@
 namespace respite::cli {
 namespace {
 
-// Allowances, with room to spare, for what no setting bounds.
-constexpr size_t kProcessAndTablesBytes = 64 * config::kMiB;
+// Allowances for what no setting bounds. The tables each have a fixed cap, and the first figure covers their
+// sum.
+constexpr size_t kProcessAndTablesBytes = 80 * config::kMiB;
 constexpr size_t kClientBytes = size_t{4} * 1024;
 constexpr size_t kTlsConnectionBytes = size_t{64} * 1024;
 constexpr size_t kLargestTlsFile = 16 * config::kMiB;
