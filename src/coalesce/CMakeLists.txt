@@ -1,1 +1,1 @@
-respite_library(PUBLIC config metrics)
+respite_library(PUBLIC config metrics TEST pattern)
