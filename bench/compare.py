@@ -60,7 +60,8 @@ def _measure(workload: Workload, server: Server, numbers: list[int], seconds: fl
 def _start(lab: Lab, workload: Workload, name: str) -> Server:
     """Each contender has a Redis of its own, so that none pays for what another left there."""
     socket_path = lab.new_path(".sock")
-    redis = lab.redis(socket_path)
+    # The load generator speaks neither TLS nor Cluster, so its direct figure is always one plain server's.
+    redis = workload.upstream(lab) if workload.upstream and name != "redis" else lab.redis(socket_path)
     upstream = lab.far_from(redis, workload.round_trip_ms) if workload.round_trip_ms else redis
     if name == "redis":
         server = replace(redis, address=socket_path if workload.unix else upstream.address)

@@ -21,6 +21,9 @@ BUILD = Path(__file__).resolve().parents[1] / "build"
 RESPITE = os.environ.get("RESPITE_BINARY", str(BUILD / "respite"))
 REDIS_SERVER = os.environ.get("REDIS_SERVER", "redis-server")
 PATIENCE = 10.0
+# A server is ready once it answers. A proxy must get a keyed command through to Redis.
+PING = Exchange(command("PING"), b"+PONG\r\n")
+READ = Exchange(command("LINDEX", "ready", "0"), NIL)
 
 _CORES = sorted(os.sched_getaffinity(0))
 PROXY_CORES = set(_CORES[-1:])
@@ -52,6 +55,7 @@ class Server:
     address: Address
     pid: int
     admin_port: int = 0
+    upstream: Settings | None = None  # How Respite reaches it, if not as one plain server.
 
     def connect(self) -> socket.socket:
         connection = socket.socket(socket.AF_INET if isinstance(self.address, int) else socket.AF_UNIX)
@@ -92,10 +96,37 @@ class Lab(ExitStack):
         return self.new_path(".sock") if unix else free_port()
 
     def redis(self, socket_path: Path | None = None) -> Server:
-        port = free_port()
-        arguments = ["--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", self.folder]
-        arguments += ["--unixsocket", socket_path] if socket_path else []
-        return self._start([REDIS_SERVER, *arguments], port, OTHER_CORES)
+        return self._start_redis(free_port(), *(["--unixsocket", socket_path] if socket_path else []))
+
+    def tls_redis(self) -> Server:
+        """`address` stays a plain port, for the load generator."""
+        port, tls_port = free_port(), free_port()
+        certificate, key = self.new_path(".pem"), self.new_path(".key")
+        request = "openssl req -x509 -noenc -subj /CN=bench -addext subjectAltName=IP:127.0.0.1".split()
+        subprocess.run([*request, "-out", certificate, "-keyout", key], check=True, capture_output=True)
+        tls = ["--tls-port", tls_port, "--tls-cert-file", certificate, "--tls-key-file", key]
+        server = self._start_redis(port, *tls, "--tls-auth-clients", "no")
+        server.upstream = {"url": f"rediss://{spelled(tls_port)}", "tls": {"ca_file": str(certificate)}}
+        return server
+
+    def cluster(self) -> Server:
+        """Three primaries. The first is returned."""
+        ports = [free_port() for _ in range(3)]
+        options = ["--cluster-enabled", "yes", "--cluster-port"]
+        nodes = [self._start_redis(port, *options, free_port()) for port in ports]
+        create = ["redis-cli", "--cluster", "create", *map(spelled, ports), "--cluster-yes"]
+        subprocess.run(create, check=True, capture_output=True)
+        for port in ports:
+            ask = ["redis-cli", "-p", str(port), "CLUSTER", "INFO"]
+            deadline = time.monotonic() + PATIENCE
+            while b"cluster_state:ok" not in subprocess.check_output(ask) and time.monotonic() < deadline:
+                time.sleep(0.05)
+        nodes[0].upstream = {"url": f"redis+cluster://{spelled(ports[0])}"}
+        return nodes[0]
+
+    def _start_redis(self, port: int, *more: object) -> Server:
+        arguments = ["--port", port, "--bind", "127.0.0.1", "--save", "", "--dir", self.new_path("").parent]
+        return self._start([REDIS_SERVER, *arguments, *more], port, OTHER_CORES, PING)
 
     def far_from(self, redis: Server, round_trip_ms: float) -> Server:
         port = free_port()
@@ -108,7 +139,7 @@ class Lab(ExitStack):
             "environment": "prod",
             "listen": spelled(address, "unix:"),
             "admin": spelled(admin_port),
-            "upstream": {"url": f"redis://{spelled(redis.address)}"},
+            "upstream": redis.upstream or {"url": f"redis://{spelled(redis.address)}"},
             **settings,
         }
         server = self._start([RESPITE, "--config", self._write(".yaml", json.dumps(config))], address)
@@ -128,15 +159,15 @@ class Lab(ExitStack):
         return self._start(["nutcracker", "--conf-file", self._write(".yml", config), *statistics], address)
 
     def predixy(self, redis: Server, address: Address) -> Server:
+        standalone = (
+            "StandaloneServerPool {\nHash crc16\nDistribution modula\nRefreshMethod fixed\nGroup only {"
+        )
+        cluster = "ClusterServerPool {\nServers {"
         config = f"""Bind {spelled(address)}
 WorkerThreads 1
 LogInfoSample 0
 LogNoticeSample 0
-StandaloneServerPool {{
-  Hash crc16
-  Distribution modula
-  RefreshMethod fixed
-  Group only {{
+{cluster if redis.upstream else standalone}
     + {spelled(redis.address)}
   }}
 }}
@@ -147,6 +178,8 @@ StandaloneServerPool {{
         """Only Respite takes `settings`: the peers have nothing like them."""
         if name == "respite":
             return self.respite(redis, address, settings)
+        if redis.upstream and not str(redis.upstream["url"]).startswith(PEERS[name].schemes):
+            raise Failure("it cannot reach such an upstream")
         return PEERS[name].start(self, redis, address)
 
     def _write(self, suffix: str, text: str) -> Path:
@@ -154,7 +187,9 @@ StandaloneServerPool {{
         path.write_text(text)
         return path
 
-    def _start(self, words: Sequence[object], address: Address, cores: set[int] = PROXY_CORES) -> Server:
+    def _start(
+        self, words: Sequence[object], address: Address, cores: set[int] = PROXY_CORES, probe: Exchange = READ
+    ) -> Server:
         log = self.new_path(".log")
         with log.open("wb") as output:
             process = subprocess.Popen(
@@ -172,7 +207,7 @@ StandaloneServerPool {{
         while process.poll() is None and time.monotonic() < deadline:
             try:
                 with server.connect() as connection:
-                    expect(connection, Exchange(command("LINDEX", "ready", "0"), NIL))
+                    expect(connection, probe)
                 return server
             except (OSError, Failure):
                 time.sleep(0.01)
@@ -183,9 +218,13 @@ StandaloneServerPool {{
 class Peer:
     program: str
     start: Callable[[Lab, Server, Address], Server]
+    schemes: tuple[str, ...] = ()  # Besides redis://.
 
 
-PEERS = {"twemproxy": Peer("nutcracker", Lab.twemproxy), "predixy": Peer("predixy", Lab.predixy)}
+PEERS = {
+    "twemproxy": Peer("nutcracker", Lab.twemproxy),
+    "predixy": Peer("predixy", Lab.predixy, ("redis+cluster:",)),
+}
 
 
 def available_contenders() -> list[str]:

@@ -1,10 +1,11 @@
 """The table of workloads. A new row of the benchmark is one entry in WORKLOADS."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .load import Load
-from .servers import Settings
+from .servers import Lab, Server, Settings
 from .wire import CLIENT_NUMBER, KEY_NUMBER, NIL, OK, QUEUED, Exchange, array, bulk, command
 
 KEY = f"key:{KEY_NUMBER}"
@@ -67,6 +68,7 @@ class Workload:
     settings: Settings = field(default_factory=dict)  # Respite's.
     round_trip_ms: float = 0  # Added in front of Redis.
     unix: bool = False  # Clients connect over a Unix socket.
+    upstream: Callable[[Lab], Server] | None = None  # In place of one plain Redis.
 
 
 WORKLOADS = [
@@ -137,6 +139,13 @@ WORKLOADS = [
         "GET with 100 probes, 50 × 16",
         Load(get(), 50, 16),
         settings={"probes": [f"probe:{number}" for number in range(100)]},
+    ),
+    Workload("tls-50x1", "GET, TLS to Redis, 50 × 1", Load(get(), 50), upstream=Lab.tls_redis),
+    Workload("tls-50x16", "GET, TLS to Redis, 50 × 16", Load(get(), 50, 16), upstream=Lab.tls_redis),
+    Workload("cluster-50x1", "GET on Cluster, 50 × 1", Load(get(), 50), upstream=Lab.cluster),
+    Workload("cluster-50x16", "GET on Cluster, 50 × 16", Load(get(), 50, 16), upstream=Lab.cluster),
+    Workload(
+        "cluster-mget", "MGET of 100 on Cluster, 20 × 1", Load(MGET, 20), 100, MSET, upstream=Lab.cluster
     ),
     Workload("resp3", "GET in RESP3, 50 × 16", Load(get(), 50, 16, resp3=True)),
     Workload("unix", "GET over a Unix socket, 50 × 1", Load(get(), 50), unix=True),

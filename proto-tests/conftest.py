@@ -14,9 +14,19 @@ from harness import Redis, Relay, Respite  # noqa: E402
 from harness.topologies import TOPOLOGIES, TOPOLOGY  # noqa: E402
 
 
-def pytest_runtest_setup(item):
-    if TOPOLOGY != "standalone" and item.get_closest_marker("standalone"):
-        pytest.skip("needs a single server")
+def pytest_collection_modifyitems(config, items):
+    """On Sentinel and Cluster, leaves out the tests that bring their own servers or need none."""
+
+    def applies(item):
+        fixtures = set(item.fixturenames)
+        if TOPOLOGY == "cluster" and item.get_closest_marker("standalone"):
+            return False
+        brings_its_own = "start_redis" in fixtures or item.get_closest_marker("own_servers")
+        return fixtures & {"upstream", "respite"} or ("start_respite" in fixtures and not brings_its_own)
+
+    if TOPOLOGY != "standalone":
+        config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
+        items[:] = filter(applies, items)
 
 
 @pytest.fixture

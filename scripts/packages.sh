@@ -21,7 +21,7 @@ deploy_packages=("${deb_packages[@]}" prometheus systemd)
 image_packages=(buildah debootstrap)
 fuzz_packages=(clang-16 libclang-rt-16-dev llvm-16)
 demo_packages=("${redis_packages[@]}" python3)
-bench_packages=("${demo_packages[@]}" nutcracker)
+bench_packages=("${demo_packages[@]}" nutcracker openssl)
 
 install_missing() {
   local package missing=() as_root=()

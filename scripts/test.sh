@@ -40,3 +40,13 @@ task_test() {
       ;;
   esac
 }
+
+# One test at a time, since the time to recover is checked.
+task_soak() {
+  install_missing "${test_packages[@]}"
+  cd "$root" || exit
+  build_unless_given
+  export FAULT_ROUNDS=${1:-20} FAULT_SEED=${2:-$RANDOM}
+  echo "dev: soak $FAULT_ROUNDS $FAULT_SEED"
+  "$python" -m pytest --quiet -rA --show-capture=stdout proto-tests/test_faults.py
+}

@@ -15,22 +15,33 @@ REDIS_SERVER = os.environ.get("REDIS_SERVER", "redis-server")
 
 
 class Redis:
-    """Starts at once. Keyword arguments are redis.conf directives, with `_` for `-`."""
+    """Starts at once. Keyword arguments are redis.conf directives, with `_` for `-`.
 
-    def __init__(self, password=None, host="127.0.0.1", port=None, **directives):
+    With a `tls_cert_file` it has a TLS port too. `url` and `announced` then name that one, while the test's
+    own clients keep to the plain `address`.
+    """
+
+    def __init__(self, password=None, host="127.0.0.1", port=None, sentinel_config=None, **directives):
         self._directory = tempfile.TemporaryDirectory(prefix="redis-")
         self.directory = Path(self._directory.name)
         self.host, self.port = host, port or free_port()
         self.address = (self.host, self.port)
         self.unix_socket = self.directory / "redis.sock"
         self.password = password
-        self.url = f"redis://{self.host}:{self.port}"
+        self.scheme, self.announced = "redis", self.address
+        if "tls_cert_file" in directives:
+            self.scheme, self.announced = "rediss", (self.host, free_port())
+            tls = {"tls_port": self.announced[1], "tls_replication": "yes", "tls_cluster": "yes"}
+            directives = {**tls, "tls_auth_clients": "no", **directives}
+        self.url = "%s://%s:%d" % (self.scheme, *self.announced)
+        self._command = [REDIS_SERVER, *([sentinel_config, "--sentinel"] if sentinel_config else [])]
         self._directives = {
             "bind": self.host,
             "port": self.port,
             "unixsocket": self.unix_socket,
             "dir": self.directory,
             "save": "",
+            "repl_diskless_sync_delay": 0,
             "enable_debug_command": "yes",
             **({"requirepass": password} if password else {}),
             **directives,
@@ -40,12 +51,13 @@ class Redis:
         self.start()
 
     def start(self):
-        command = [REDIS_SERVER]
+        command = list(self._command)
         for name, value in self._directives.items():
             command += ["--" + name.replace("_", "-"), str(value)]
         with open(self.directory / "log", "ab") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
         eventually(self._answers, interval=0.003)
+        self.is_running = True
 
     def _answers(self):
         if self.process.poll() is not None:
@@ -58,16 +70,24 @@ class Redis:
 
     def stop(self):
         """Kills the server. Its data is lost unless the test sent SAVE."""
+        self.is_running = False
         self.process.kill()
         self.process.wait()
 
     def freeze(self):
         """The kernel still accepts connections and bytes, but nothing answers."""
+        self.is_running = False
         self.process.send_signal(signal.SIGSTOP)
         os.waitpid(self.process.pid, os.WUNTRACED)
 
     def thaw(self):
         self.process.send_signal(signal.SIGCONT)
+        self.is_running = True
+
+    def call(self, *words):
+        """One command, on a connection of its own."""
+        with Client(self.address, password=self.password) as client:
+            return client(*words)
 
     def client(self, **options):
         """A direct connection, closed with the server or by `reset`."""
@@ -108,3 +128,8 @@ class Redis:
     def _close_clients(self):
         while self._clients:
             self._clients.pop().close()
+
+
+def replicates(replica, primary):
+    role = replica.call("ROLE")
+    return role[0] == b"slave" and role[2:4] == [primary.announced[1], b"connected"]

@@ -6,7 +6,9 @@ A topology is a class that starts its servers when constructed, and has these me
 
 import os
 
+from .cluster import Cluster
 from .redis import Redis
+from .sentinel import Sentinels
 
-TOPOLOGIES = {"standalone": Redis}
+TOPOLOGIES = {"standalone": Redis, "sentinel": Sentinels, "cluster": Cluster}
 TOPOLOGY = os.environ.get("RESPITE_TOPOLOGY", "standalone")

@@ -1,0 +1,190 @@
+"""A Cluster that looks like one server."""
+
+import contextlib
+
+import pytest
+from redis.cluster import RedisCluster
+
+from harness import OK, QUEUED, Cluster, eventually, is_error, slot_of
+
+pytestmark = pytest.mark.own_servers
+KEYS = [f"k{number}" for number in range(60)]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with contextlib.closing(Cluster(replicas=False)) as servers:
+        yield servers
+
+
+@pytest.fixture
+def upstream(cluster):
+    cluster.wait_until_settled()
+    cluster.reset()
+    return cluster
+
+
+@pytest.fixture
+def spread(upstream):
+    """A key on each primary."""
+    return [upstream.key_on(primary) for primary in upstream.primaries]
+
+
+def elsewhere(cluster, stored_key):
+    return next(node for node in cluster.primaries if node is not cluster.owner(stored_key))
+
+
+def test_keys_go_straight_to_their_primary(client, upstream):
+    keys = [*KEYS, "", "{}", "{a}b", "b{a}", "{}{a}", "{{a}}", "a}{", b"\xff{\x00}"]
+    assert client.pipeline(*[("INCR", key) for key in keys]) == [1] * len(keys)
+    assert all("errorstat_MOVED" not in node.client().info("errorstats") for node in upstream.primaries)
+    assert client("CLUSTER", "KEYSLOT", "k") == slot_of("prod:k")
+
+
+def test_commands_that_may_span_slots_are_split(same_as_redis):
+    replies = same_as_redis(
+        ("MSET", *(word for key in KEYS for word in (key, f"{key}-value")), "k0", "last"),
+        ("MGET", "none", *reversed(KEYS), "k1", "k1"),
+        ("EXISTS", "k1", "k1", "none", "k2"),
+        ("TOUCH", *KEYS),
+        ("DEL", "k1", "k1", "k2", "none"),
+        ("UNLINK", *KEYS),
+        "MSET a 1 b",
+    )
+    assert replies[2:6] == [3, 60, 2, 58]
+
+
+def test_anything_else_across_slots_is_refused(client, spread):
+    a, b, _ = spread
+    for command in [f"RENAME {a} {b}", f"MSETNX {a} 1 {b} 2", f"BLPOP {a} {b} 1", f"WATCH {a} {b}"]:
+        assert is_error(client(*command.split()), "CROSSSLOT"), command
+    assert is_error(client.pipeline("MULTI", f"INCR {a}", f"INCR {b}", "EXEC")[-1], "CROSSSLOT")
+    assert is_error(client.pipeline(f"WATCH {a}", "MULTI", f"INCR {b}", "EXEC")[-1], "CROSSSLOT")
+    assert client("EXISTS", a, b) == 0
+    assert is_error(client("SELECT", 1), "ERR") and client("SELECT", 0) == OK
+
+
+def test_transactions_blocking_and_scripts_work_on_every_primary(respite, client, spread):
+    sha = client("SCRIPT", "LOAD", "return redis.call('INCR', KEYS[1])")
+    for key in spread:
+        assert client.pipeline(f"WATCH {key}", "MULTI", f"INCR {key}", "EXEC") == [OK, OK, QUEUED, [1]]
+        assert client("WATCH", key) == OK and respite.client()("EVALSHA", sha, 1, key) == 2
+        assert client.pipeline("MULTI", f"INCR {key}", "EXEC")[-1] is None
+        assert client.pipeline(f"DEL {key}", f"RPUSH {key} v", f"BLPOP {key} 1")[-1] == [key.encode(), b"v"]
+
+
+def test_scans_cover_every_primary(client, direct, upstream):
+    assert direct("SET", "other:k", 1) == OK
+    client.pipeline(*[("SET", key, 1) for key in KEYS])
+    assert client.scan("COUNT", 7) == sorted(client("KEYS", "*")) == sorted(key.encode() for key in KEYS)
+    assert client.pipeline("DBSIZE", "FLUSHDB") == [60, OK]
+    assert upstream.keys() == [b"other:k"]
+
+
+def test_messages_and_invalidations_come_from_every_primary(respite, client, direct, spread):
+    assert direct("CONFIG", "SET", "notify-keyspace-events", "E$") == OK
+    listener = respite.client(protocol=3)
+    assert listener("CLIENT", "TRACKING", "ON") == OK and listener("MGET", *spread) == [None] * 3
+    for key in spread:
+        assert client("SET", key, 1) == OK
+        assert listener.push() == [b"invalidate", [key.encode()]]
+
+    subscriber = respite.client()
+    assert subscriber("SUBSCRIBE", "__keyevent@0__:set")[2] == 1
+    for key in spread:
+        name = key.encode()
+        assert client("SET", key, 2) == OK and subscriber.push()[2] == name
+        assert subscriber("SSUBSCRIBE", key)[1] == name
+        assert client("SPUBLISH", key, "hi") == 1 and subscriber.push() == [b"smessage", name, b"hi"]
+
+
+def test_a_pipeline_keeps_its_order_through_a_migration(client, upstream):
+    def push_more():
+        length = client("LLEN", "{t}a")
+        round = ["RPUSH {t}a v", "MULTI", "RPUSH {t}a v", "EXEC", "INCR {t}b"]
+        replies = client.pipeline(*round * 100)
+        assert replies[0::5] == list(range(length + 1, length + 201, 2))
+        assert replies[3::5] == [[n] for n in range(length + 2, length + 201, 2)]
+        assert replies[4::5] == list(range(length // 2 + 1, length // 2 + 101))
+
+    push_more()
+    with upstream.migrating("{t}", elsewhere(upstream, "{t}")) as move:
+        push_more()
+        move("prod:{t}a")
+        push_more()
+    push_more()
+
+
+def test_keys_on_both_sides_of_a_migration_are_waited_for(respite, client, upstream):
+    assert client("MSET", "{t}a", 1, "{t}b", 2) == OK
+    source = upstream.owner("{t}")
+    with upstream.migrating("{t}", elsewhere(upstream, "{t}")) as move:
+        move("prod:{t}a")
+        assert is_error(client("MGET", "{t}a", "{t}b"), "TRYAGAIN")
+        assert int(source.client().info("errorstats")["errorstat_TRYAGAIN"].removeprefix("count=")) > 1
+        first, second = client.pipeline("MSET {t}a first {t}b first", "SET {t}b second")
+        assert is_error(first) and second == OK
+    assert client("MGET", "{t}a", "{t}b") == [b"1", b"second"]
+
+
+def test_a_blocked_pop_follows_its_slot(respite, client, direct, upstream):
+    client.send("BLPOP", "{t}q", 0)
+    eventually(lambda: direct.info("clients")["blocked_clients"] == "1")
+    with upstream.migrating("{t}", elsewhere(upstream, "{t}")):
+        pass
+    assert respite.client()("RPUSH", "{t}q", "v") == 1
+    assert client.read() == [b"{t}q", b"v"]
+
+
+def test_a_transaction_never_runs_away_from_its_watch(respite, client, upstream):
+    assert client("WATCH", "{t}k") == OK
+    with upstream.migrating("{t}", elsewhere(upstream, "{t}")):
+        pass
+    assert respite.client()("SET", "{t}k", "theirs") == OK
+    client.send_all(["MULTI", "SET {t}k mine", "EXEC"])
+    assert is_error(client.read_until_closed()[-1])
+    assert respite.client()("GET", "{t}k") == b"theirs"
+
+
+def test_a_script_cannot_send_respite_elsewhere(client, redis):
+    moved = f"MOVED {slot_of('prod:n')} 127.0.0.1:{redis.port}"
+    for error in [moved, "TRYAGAIN later"]:
+        script = "redis.call('INCR', KEYS[1]); return redis.error_reply(ARGV[1])"
+        assert is_error(client("EVAL", script, 1, "n", error))
+    assert client("GET", "n") == b"2" and redis.calls("hello") == 0
+
+
+def test_a_cluster_client_sees_one_node(respite, upstream):
+    with RedisCluster(*respite.address) as app:
+        assert [node.port for node in app.get_nodes()] == [respite.port]
+        assert all(app.set(key, key) for key in KEYS)
+        assert app.mget_nonatomic(KEYS) == [key.encode() for key in KEYS]
+        assert app.pipeline().incr("a").incr("b").execute() == [1, 1]
+        assert len(list(app.scan_iter())) == len(upstream.keys()) == 62
+
+
+def test_only_the_keys_of_a_dead_primary_fail(start_respite, cleanup):
+    cluster = cleanup(Cluster(replicas=False))
+    dead = cluster.primaries[0]
+    lost, kept = cluster.key_on(dead), cluster.key_on(cluster.primaries[1])
+    client = start_respite(cluster).client()
+    dead.stop()
+    for each in [client, start_respite(cluster).client()]:
+        assert is_error(each("GET", lost), "ERR respite: upstream")
+        assert each("SET", kept, 1) == OK and each("PING") == "PONG"
+        assert is_error(each("MSET", lost, 1, kept, 2), containing="may have run")
+    dead.start()
+    assert eventually(lambda: client("MGET", lost, kept) == [None, b"2"])
+
+
+def test_a_new_primary_is_found(start_respite, cleanup):
+    cluster = cleanup(Cluster(replicas=False))
+    client = start_respite(cluster).client()
+    assert client("INCR", "n") == 1
+    new = cluster.add_node()
+    cluster.wait_until_settled()
+    with cluster.migrating("prod:n", new) as move:
+        move("prod:n")
+        assert client("INCR", "n") == 2
+    assert client("INCR", "n") == 3
+    assert eventually(lambda: client("KEYS", "*") == [b"n"])
