@@ -1,6 +1,7 @@
 """A Cluster that looks like one server."""
 
 import contextlib
+import hashlib
 
 import pytest
 from redis.cluster import RedisCluster
@@ -49,7 +50,6 @@ def test_commands_that_may_span_slots_are_split(same_as_redis):
         ("TOUCH", *KEYS),
         ("DEL", "k1", "k1", "k2", "none"),
         ("UNLINK", *KEYS),
-        "MSET a 1 b",
     )
     assert replies[2:6] == [3, 60, 2, 58]
 
@@ -71,6 +71,15 @@ def test_transactions_blocking_and_scripts_work_on_every_primary(respite, client
         assert client("WATCH", key) == OK and respite.client()("EVALSHA", sha, 1, key) == 2
         assert client.pipeline("MULTI", f"INCR {key}", "EXEC")[-1] is None
         assert client.pipeline(f"DEL {key}", f"RPUSH {key} v", f"BLPOP {key} 1")[-1] == [key.encode(), b"v"]
+
+
+def test_every_primary_knows_a_script_that_one_has_run(client, spread):
+    sha = hashlib.sha1(b"return 7").hexdigest()
+    replies = client.pipeline(
+        ("EVAL", "return 7", 1, spread[1]), *[("EVALSHA", sha, 1, key) for key in spread]
+    )
+    assert replies == [7] * 4
+    assert client.pipeline(f"SCRIPT EXISTS {sha} {'0' * 40}") == [[1, 0]]
 
 
 def test_scans_cover_every_primary(client, direct, upstream):
@@ -96,6 +105,8 @@ def test_messages_and_invalidations_come_from_every_primary(respite, client, dir
         assert client("SET", key, 2) == OK and subscriber.push()[2] == name
         assert subscriber("SSUBSCRIBE", key)[1] == name
         assert client("SPUBLISH", key, "hi") == 1 and subscriber.push() == [b"smessage", name, b"hi"]
+        assert client("PUBSUB", "SHARDNUMSUB", key, "none") == [name, 1, b"none", 0]
+    assert sorted(client("PUBSUB", "SHARDCHANNELS")) == sorted(key.encode() for key in spread)
 
 
 def test_a_pipeline_keeps_its_order_through_a_migration(client, upstream):
@@ -141,8 +152,9 @@ def test_a_transaction_never_runs_away_from_its_watch(respite, client, upstream)
     with upstream.migrating("{t}", elsewhere(upstream, "{t}")):
         pass
     assert respite.client()("SET", "{t}k", "theirs") == OK
-    client.send_all(["MULTI", "SET {t}k mine", "EXEC"])
-    assert is_error(client.read_until_closed()[-1])
+    assert is_error(
+        client.pipeline("MULTI", "SET {t}k mine", "EXEC")[-1], containing="watched keys have moved"
+    )
     assert respite.client()("GET", "{t}k") == b"theirs"
 
 

@@ -65,7 +65,7 @@ def test_a_wrong_name(failure_of, start_respite, start_redis, authority):
 
 
 def test_tls_on_one_side_only(failure_of, secure, authority):
-    assert "HELLO" in failure_of(None, url="redis://%s:%d" % secure.announced)
+    assert "rediss://" in failure_of(None, url="redis://%s:%d" % secure.announced)
     assert "no answer" in failure_of(None, url="rediss://%s:%d" % secure.address, timeout="500ms")
 
 

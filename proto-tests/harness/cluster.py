@@ -73,7 +73,7 @@ class Cluster:
 
     def _ranges(self):
         """(first slot, last slot, primary), as the first node that is running sees them."""
-        by_port = {node.announced[1]: node for node in self.servers}
+        by_port = {port: node for node in self.servers for port in (node.port, node.announced[1])}
         rows = next(node for node in self.servers if node.is_running).call("CLUSTER", "SLOTS")
         return [(first, last, by_port[primary[1]]) for first, last, primary, *_ in sorted(rows)]
 

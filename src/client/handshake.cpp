@@ -14,22 +14,31 @@ namespace {
 
 constexpr std::string_view kDefaultUser = "default";
 
+bool is_password(std::string_view given, std::string_view expected) {
+  return !given.empty() && given.size() == expected.size() &&
+         CRYPTO_memcmp(given.data(), expected.data(), given.size()) == 0;
+}
+
 // The file is read each time, so a rotated password needs no restart.
-upstream::Credentials expected_credentials(const Shared& shared) {
-  const std::string& file = shared.settings.clients.password_file;
-  if (file.empty()) return shared.router.credentials();
+bool is_password_in(std::string_view given, const std::string& file) {
+  if (file.empty()) return false;
   const config::FileText password = config::read_password_file(file);
-  if (!password.error.empty()) spdlog::error("No client can authenticate: {}", password.error);
-  return {.password = password.text};
+  if (!password.error.empty()) spdlog::error("Cannot check a client's password: {}", password.error);
+  return is_password(given, password.text);
 }
 
 bool credentials_match(const Shared& shared, std::string_view user, std::string_view password) {
-  if (shared.settings.clients.auth == config::ClientAuth::kNone) return true;
-  if (!shared.settings.clients_must_authenticate()) return user == kDefaultUser;
-  const upstream::Credentials expected = expected_credentials(shared);
-  return user == (expected.user.empty() ? kDefaultUser : expected.user) && !password.empty() &&
-         password.size() == expected.password.size() &&
-         CRYPTO_memcmp(password.data(), expected.password.data(), password.size()) == 0;
+  const config::Settings& settings = shared.settings;
+  if (settings.clients.auth == config::ClientAuth::kNone) return true;
+  if (!settings.clients_must_authenticate()) return user == kDefaultUser;
+  if (!settings.clients.password_file.empty()) {
+    return user == kDefaultUser && is_password_in(password, settings.clients.password_file);
+  }
+  // The app may take up a new password before Respite next connects with it.
+  const upstream::Credentials& in_use = shared.router.credentials();
+  return user == (in_use.user.empty() ? kDefaultUser : in_use.user) &&
+         (is_password(password, in_use.password) ||
+          is_password_in(password, settings.upstream.password_file));
 }
 
 // Returns an error frame, or nothing.

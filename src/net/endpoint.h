@@ -4,7 +4,6 @@
 
 #include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/local/stream_protocol.hpp>
 
 #include "net/address.h"
 
@@ -18,11 +17,10 @@ inline Endpoint to_endpoint(const Address& address, boost::system::error_code& e
   if (!address.is_unix()) {
     return boost::asio::ip::tcp::endpoint(boost::asio::ip::make_address(address.host, error), address.port);
   }
-  if (address.path.size() < sizeof(sockaddr_un::sun_path)) {
-    return boost::asio::local::stream_protocol::endpoint(address.path);
-  }
-  error = boost::asio::error::name_too_long;
-  return {};
+  sockaddr_un local{.sun_family = AF_UNIX};
+  if (address.path.size() >= sizeof local.sun_path) error = boost::asio::error::name_too_long;
+  address.path.copy(local.sun_path, sizeof local.sun_path - 1);
+  return {&local, sizeof local};
 }
 
 }  // namespace respite::net

@@ -21,8 +21,9 @@ Endpoint listening_endpoint(boost::asio::io_context& context, const Address& add
     using Lookup = boost::asio::ip::tcp::resolver;
     return Lookup(context).resolve(address.host, std::to_string(address.port), Lookup::passive)->endpoint();
   }
-  const boost::asio::local::stream_protocol::endpoint endpoint(address.path);
   boost::system::error_code error;
+  const Endpoint endpoint = to_endpoint(address, error);
+  if (error) throw boost::system::system_error(error);
   Socket(context).connect(endpoint, error);
   std::error_code ignored;
   if (error == boost::asio::error::connection_refused && std::filesystem::is_socket(address.path, ignored)) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "upstream/cluster_dedicated.h"
 #include "upstream/courier.h"
 #include "upstream/router_base.h"
@@ -15,10 +17,8 @@ class ClusterRouter final : public RouterBase, Shards::Listener, Courier::Transp
         shards_(context_, *this),
         courier_(context_, shards_, *this, true) {}
 
-  resp::Buffer& begin(const Route& route) override { return courier_.begin(route); }
-  void commit(ReplySink& sink, uint64_t tag, uint32_t commands) override {
-    courier_.commit(sink, tag, commands, {});
-  }
+  resp::Buffer& begin(const Route& route) override;
+  void commit(ReplySink& sink, uint64_t tag, uint32_t commands) override;
 
   [[nodiscard]] bool is_cluster() const override { return true; }
   [[nodiscard]] size_t shard_count() const override {
@@ -40,9 +40,13 @@ class ClusterRouter final : public RouterBase, Shards::Listener, Courier::Transp
   void on_mapped(bool primaries_changed) override;
   void on_unmapped(const std::string& cause) override;
   void resume();
+  std::vector<std::string> find_new_scripts(std::string_view request);
 
   Shards shards_;
   Courier courier_;
+  resp::Protocol protocol_ = resp::Protocol::kResp2;
+  // The hashes of the scripts that every primary has been given.
+  std::unordered_set<size_t> spread_scripts_;
   Connection* begun_ = nullptr;
   net::List<ClusterDedicated> dedicated_;
 };

@@ -6,18 +6,18 @@ namespace respite::upstream {
 
 class Courier::Merger final : public ReplySink {
  public:
-  Merger(Courier& courier, std::unique_ptr<Split> split, ReplySink& sink, uint64_t tag)
-      : courier_(courier), split_(std::move(split)), sink_(sink), tag_(tag) {}
+  Merger(Courier& courier, std::unique_ptr<Scatter> scatter, ReplySink& sink, uint64_t tag)
+      : courier_(courier), scatter_(std::move(scatter)), sink_(sink), tag_(tag) {}
 
   void on_reply(uint64_t part, const Reply& reply) override {
-    if (!split_->take(part, reply)) return;
+    if (!scatter_->take(part, reply)) return;
     const auto self = courier_.mergers_.extract(this);
-    sink_.on_reply(tag_, split_->merged());
+    sink_.on_reply(tag_, scatter_->merged());
   }
 
  private:
   Courier& courier_;
-  std::unique_ptr<Split> split_;
+  std::unique_ptr<Scatter> scatter_;
   ReplySink& sink_;
   uint64_t tag_;
 };
@@ -48,14 +48,18 @@ resp::Buffer& Courier::prepare(std::optional<uint16_t> slot) {
 }
 
 void Courier::commit(ReplySink& sink, uint64_t tag, uint32_t commands, std::chrono::milliseconds blocks_for) {
-  std::unique_ptr<Split> split = commands == 1 ? Split::of(out_->view().substr(start_)) : nullptr;
-  if (!split) return submit(sink, tag, commands, blocks_for);
+  std::unique_ptr<Scatter> scatter;
+  if (commands == 1 && slot_) scatter = Scatter::by_slot(begun());
+  if (commands == 1 && !slot_ && !route_.shard)
+    scatter = Scatter::by_shard(begun(), shards_.primaries().size());
+  if (!scatter) return submit(sink, tag, commands, blocks_for);
 
   out_->truncate(start_);
-  const Split& parts = *split;
-  const auto merger = std::make_shared<Merger>(*this, std::move(split), sink, tag);
+  const Scatter& parts = *scatter;
+  const auto merger = std::make_shared<Merger>(*this, std::move(scatter), sink, tag);
   mergers_[merger.get()] = merger;
   for (size_t part = 0; part < parts.size(); ++part) {
+    route_.shard = part;
     parts.encode(part, prepare(parts.slot(part)));
     submit(*merger, part, 1, {});
   }

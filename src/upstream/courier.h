@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "upstream/redirect.h"
+#include "upstream/scatter.h"
 #include "upstream/shards.h"
-#include "upstream/split.h"
 
 namespace respite::upstream {
 
@@ -38,6 +38,9 @@ class Courier final : ReplySink {
   // As in `Dedicated`. A sink may destroy the courier.
   resp::Buffer& begin(const Route& route);
   void commit(ReplySink& sink, uint64_t tag, uint32_t commands, std::chrono::milliseconds blocks_for);
+
+  // What has been written since `begin`.
+  [[nodiscard]] std::string_view begun() const { return out_->view().substr(start_); }
 
   // Sends what was waiting for the first map.
   void resume();

@@ -69,8 +69,12 @@ class Dialer::Handshake final : public net::Connecting, net::Stream::Handler {
 
   void on_readable() override {
     const net::IoResult read = result_.stream->read(in_.prepare(1024));
-    if (read.status == net::IoStatus::kEof) return fail("it hung up instead of answering HELLO");
-    if (read.status == net::IoStatus::kError) return fail(result_.stream->error());
+    // With TLS, an error may be the server's verdict on our certificate.
+    if (read.status == net::IoStatus::kError && dialer_.tls_) return fail(result_.stream->error());
+    if (read.status > net::IoStatus::kWouldBlock) {
+      return fail(std::string("it hung up instead of answering HELLO") +
+                  (dialer_.tls_ ? "" : " (does it need rediss://?)"));
+    }
     in_.commit(read.bytes);
     while (replies_owed_ > 0) {
       const auto status = scanner_.scan(in_.view());

@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <random>
 
 namespace respite::upstream {
 namespace {
@@ -32,7 +31,6 @@ Shards::Shards(Context& context, Listener& listener)
       listener_(listener),
       nowhere_(context, listener),
       owners_(kSlotCount, &nowhere_),
-      favourite_(std::random_device()()),
       scout_(context.loop, context.dialer, context.settings.timeout, *this, {"CLUSTER", "SLOTS"}),
       next_tick_(context.loop, [this] { tick(); }) {
   nowhere_.retire("not connected yet");
@@ -41,11 +39,10 @@ Shards::Shards(Context& context, Listener& listener)
 
 Node& Shards::pick(std::optional<size_t> shard) {
   if (shard) return *shard < primaries_.size() ? *primaries_[*shard] : nowhere_;
-  if (primaries_.empty()) return nowhere_;
-  for (size_t tries = primaries_.size(); tries > 1; --tries, ++favourite_) {
-    if (primaries_[favourite_ % primaries_.size()]->state() != Node::State::kDown) break;
-  }
-  return *primaries_[favourite_ % primaries_.size()];
+  // Subscriptions are on the first primary too, so PUBLISH counts them.
+  const auto usable =
+      std::ranges::find_if(primaries_, [](const Node* node) { return node->state() != Node::State::kDown; });
+  return usable != primaries_.end() ? **usable : pick(0);
 }
 
 void Shards::move(uint16_t slot, const net::Address& address) {

@@ -68,8 +68,6 @@ class Shards final : Scout::Listener {
   std::vector<Node*> primaries_;
   // Every node of the last map, replicas too.
   std::vector<net::Address> known_;
-  // Sidecars spread their keyless commands over the primaries, and each keeps to one for the order's sake.
-  size_t favourite_;
 
   Scout scout_;
   net::Timer next_tick_;
