@@ -170,10 +170,15 @@ def test_no_read_is_stale_while_writers_race_and_redis_falters(start_caching, re
     respite, other = start_caching(redis, local=True), start_caching(redis, local=True)
     own, script, transaction = respite.client(), respite.client(), respite.client()
     elsewhere, direct = other.client(), redis.client()
+
+    def increment_in_transaction(key):
+        replies = transaction.pipeline("MULTI", ("INCR", key), "EXEC")[-1]
+        return replies if is_error(replies) else replies[0]
+
     counters = [
         Counter("c:own", lambda key: own("INCR", key), may_lag=0),
         Counter("c:script", lambda key: script("EVAL", HIDDEN_INCR, 0, key), may_lag=0),
-        Counter("c:multi", lambda key: transaction.pipeline("MULTI", ("INCR", key), "EXEC")[2][0], may_lag=0),
+        Counter("c:multi", increment_in_transaction, may_lag=0),
         Counter("c:elsewhere", lambda key: elsewhere("INCR", key), may_lag=1.1),
         Counter("c:direct", lambda key: direct("INCR", f"prod:{key}"), may_lag=1.1),
     ]
