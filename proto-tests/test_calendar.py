@@ -1,7 +1,8 @@
 """`daily`: a problem of the day, seeded ahead, that rolls over at its zone's midnight."""
 
+import struct
 import time
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -30,7 +31,7 @@ def start_daily(start_respite):
     """The pod's own zone is on the other side of the date line."""
     eventually(lambda: midnight(1).timestamp() - time.time() > 30, timeout=60)
 
-    def start(zone="Asia/Kolkata", environment="prod", probes=None, **cache):
+    def start(zone="Asia/Kolkata", zones="/usr/share/zoneinfo", environment="prod", probes=None, **cache):
         daily = {"zone": zone, "format": "%Y%m%d", "starts_at": "00:00", "grace": "1h"}
         cache = {
             "match": "potd:{date}",
@@ -40,15 +41,19 @@ def start_daily(start_respite):
             "lease": "60s",
             **cache,
         }
-        variables = {"TZ": "Pacific/Pago_Pago"}
+        variables = {"TZ": "Pacific/Pago_Pago", "TZDIR": str(zones)}
         return start_respite(caches=[cache], environment=environment, probes=probes, variables=variables)
 
     return start
 
 
-def zone_with_midnight_in(seconds):
-    offset = -(int(time.time()) + seconds) % 86400
-    return datetime.fromtimestamp(offset, timezone.utc).strftime("Fixed/UTC+%H:%M:%S")
+def zone_with_midnight_in(seconds, folder):
+    """Writes a zone with one fixed offset, in the format of RFC 8536, and returns its name."""
+    offset = (43200 - int(time.time()) - seconds) % 86400 - 43200
+    (folder / "Soon").write_bytes(
+        struct.pack(">4s16x6ll2B4s", b"TZif", 0, 0, 0, 0, 1, 4, offset, 0, 0, b"SOO")
+    )
+    return "Soon"
 
 
 def test_aliases_resolve_in_the_caches_zone_and_expire_with_their_own_day(start_daily, direct):
@@ -124,8 +129,8 @@ def test_stagings_seeder_cannot_touch_production(start_daily, upstream):
 
 
 @pytest.mark.parametrize("seeded", [b"new", None], ids=["seeded", "unseeded"])
-def test_a_request_that_straddles_midnight_does_not_write_into_the_new_day(start_daily, seeded):
-    respite = start_daily(zone_with_midnight_in(6))
+def test_a_request_that_straddles_midnight_does_not_write_into_the_new_day(start_daily, tmp_path, seeded):
+    respite = start_daily(zone_with_midnight_in(6, tmp_path), tmp_path)
     slow, clock = respite.client(), respite.client()
     if seeded:
         assert slow("SET", "potd:tomorrow", seeded) == OK

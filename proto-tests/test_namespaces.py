@@ -81,14 +81,17 @@ def test_a_fill_in_flight_is_discarded(start_venues, same_sidecar, fill):
     assert here.metric("respite_refreshes_total", cache="c", result="discarded") == 1
 
 
-def test_a_reader_that_is_held_across_an_invalidate_never_gets_the_old_value(start_venues):
+def test_readers_that_are_held_across_an_invalidate_share_one_new_recompute(start_venues):
     here, there = start_venues(), start_venues()
     filler = here.client()
     assert filler("GET", "venue:17:a") is None
-    waiter = there.client().hold("GET", "venue:17:a")
+    waiters = [sidecar.client().hold("GET", "venue:17:a") for sidecar in (here, there) * 2]
     invalidate(here)
     assert filler("SET", "venue:17:a", "old") == OK
-    assert waiter.read() is None
+
+    [heir] = eventually(lambda: [waiter for waiter in waiters if not waiter.is_silent(0.02)])
+    assert [heir.read(), heir("SET", "venue:17:a", "new")] == [None, OK]
+    assert [waiter.read() for waiter in waiters if waiter is not heir] == [b"new"] * 3
 
 
 def test_a_fleet_shares_one_miss_of_a_new_namespace(start_venues):
@@ -128,11 +131,13 @@ def test_transactions_scripts_and_watch_use_the_current_version(start_venues):
     assert client(*read) is None
 
 
-def test_replies_that_name_a_key_name_it_as_the_client_did(start_venues):
-    client = start_venues().client()
+def test_replies_that_name_a_key_name_it_as_the_client_did(start_venues, protocol):
+    client = start_venues().client(protocol=protocol)
     assert client("RPUSH", "venue:17:list", "a", "b") == 2
     assert client("BLPOP", "venue:17:list", 1) == [b"venue:17:list", b"a"]
     assert client("LMPOP", 1, "venue:17:list", "LEFT") == [b"venue:17:list", [b"b"]]
+    client("XADD", "venue:17:log", "1-1", "f", "v")
+    assert dict(client("XREAD", "STREAMS", "venue:17:log", 0)) == {b"venue:17:log": [[b"1-1", [b"f", b"v"]]]}
 
 
 def test_hash_tags_do_not_change(start_venues):

@@ -38,7 +38,7 @@ def test_the_newest_of_many_racing_writers_wins(start_caching):
 def test_a_value_without_the_field_is_an_error_and_a_seed_cannot_go_back(start_caching):
     respite = start_caching(version_field="/updated_at", ttl="1h")
     client = respite.client()
-    assert is_error(client("SET", "c:show", "{}"), "ERR respite:", "/updated_at")
+    assert is_error(client("SET", "c:show", "{}"), "ERR respite:", "version_field")
     assert client("SET", "c:show", row("9 pm", 2)) == OK
     seed = respite.run("seed", "c:show", "--replace", stdin=row("8 pm", 1))
     assert seed.returncode == 1 and "version_field" in seed.output

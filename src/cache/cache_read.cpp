@@ -23,7 +23,7 @@ void CacheRead::start(Client& from, Slot slot, const command::Request& sent,
   spec_ = request.spec;
   db_ = request.db;
   protocol_ = request.protocol;
-  consulted_ = has_plain_keys_ = false;
+  consulted_ = has_plain_keys_ = has_write_behind_ = false;
   keys_.resize(request.keys.size());
   for (size_t i = 0; i < keys_.size(); ++i) {
     keys_[i] = {.info = std::move(keys_[i].info)};
@@ -159,6 +159,7 @@ void CacheRead::take_outage(std::string_view error) {
 }
 
 void CacheRead::before_write(int db, std::span<const std::string_view> keys) {
+  has_write_behind_ = true;
   if (db != db_ || is_sealed()) return;
   for (Key& key : keys_) {
     if (key.may_see_own_write || !std::ranges::binary_search(keys, std::string_view(key.info.real))) continue;

@@ -60,6 +60,8 @@ class CacheRead final : public coalesce::Read, upstream::ReplySink {
   void take_outage(std::string_view error);
   void consider(std::string_view frame);
   void on_held() override;
+  void follow_invalidations();
+  void proceed();
   void seal();
   void conclude();
   void count(const Key& key, bool miss);
@@ -80,6 +82,7 @@ class CacheRead final : public coalesce::Read, upstream::ReplySink {
   // The arguments after the key, where there is only one.
   resp::OwnedArgs rest_;
   bool has_plain_keys_ = false;
+  bool has_write_behind_ = false;
 
   // Of a GETEX that changes the key's lifetime.
   std::optional<lifetime::Plan> plan_;

@@ -57,12 +57,33 @@ void CacheRead::on_held() {
 }
 
 void CacheRead::resume() {
-  if (held_since_) {
-    const Key& awaited = *std::ranges::find_if(keys_, &Key::was_missing);
-    shared_.counters_of(awaited.info).hold_duration.observe(shared_.loop.now() - *held_since_);
-    held_since_.reset();
-    client_->set_held(slot_, false);
-  }
+  if (!held_since_) return proceed();
+  const Key& awaited = *std::ranges::find_if(keys_, &Key::was_missing);
+  shared_.counters_of(awaited.info).hold_duration.observe(shared_.loop.now() - *held_since_);
+  held_since_.reset();
+  client_->set_held(slot_, false);
+  shared_.resolver.has_namespaces() ? follow_invalidations() : proceed();
+}
+
+// A miss under a version that was invalidated during the hold would only buy one more fill to discard.
+void CacheRead::follow_invalidations() {
+  std::vector<std::string> names;
+  names.reserve(keys_.size());
+  for (const Key& key : keys_) names.push_back(key.info.real);
+  shared_.resolver.when_versions_known(std::move(names), [this] {
+    const auto is_outdated = [this](const Key& key) {
+      return shared_.resolver.successor(key.info.real).has_value();
+    };
+    if (client_->gone || is_sealed() || has_write_behind_ || std::ranges::none_of(keys_, is_outdated))
+      return proceed();
+    shared_.leases.cancel(*this);
+    shared_.advance_soon();
+    for (Key& key : keys_) key.info.real = shared_.resolver.successor(key.info.real).value_or(key.info.real);
+    read_again();
+  });
+}
+
+void CacheRead::proceed() {
   if (client_->gone) return fail(reply_.view());
   if (must_read_again()) return read_again();
   conclude();

@@ -5,6 +5,7 @@
 #include "cache/cache_read.h"
 #include "command/keys.h"
 #include "lifetime/set_options.h"
+#include "naming/replies.h"
 #include "resp/writer.h"
 
 namespace respite::cache {
@@ -111,14 +112,19 @@ lifetime::Target Operation::begin_write(Key& key, const command::Request& reques
   target.refreshing = key.write.refreshing;
   if (key.write.late) target.fate = lifetime::Fate::kDelete;
 
-  if (is_fill && !key.info.alias.empty()) {
-    const naming::Resolver::Fill fill = shared_.resolver.judge_fill(db_, key.info.alias, key.info.real);
-    if (fill == naming::Resolver::Fill::kDelete) target.fate = lifetime::Fate::kDelete;
-    if (fill == naming::Resolver::Fill::kDrop) target.fate = lifetime::Fate::kDrop;
-  }
+  if (is_fill && !key.info.alias.empty()) judge_renamed_fill(key, target);
   const size_t value_at = position + (spec_.id == Id::kSetEx || spec_.id == Id::kPSetEx ? 2 : 1);
   if (key.write.answers_outage && value_at < request.args.size()) key.value = request.args[value_at];
   return target;
+}
+
+void Operation::judge_renamed_fill(Key& key, lifetime::Target& target) {
+  const auto late = shared_.resolver.judge_fill(db_, key.info.alias, key.info.real);
+  if (!late) return;
+  target.fate = late->deletes ? lifetime::Fate::kDelete : lifetime::Fate::kDrop;
+  // This ends the lease that readers of the former key are waiting on.
+  key.former_write = shared_.leases.begin_write(client_.id, {key.info.policy, db_, late->former},
+                                                coalesce::Write::Kind::kFill, shared_.loop.now());
 }
 
 void Operation::list_parts() {
@@ -175,7 +181,14 @@ void Operation::finish(std::span<const resp::Value> replies, resp::Buffer& out) 
 
   resp::Buffer stripped;
   const bool hides_reply = undone && !returns_old_value_ && !reply.is_error();
-  out.append(hides_reply ? reply_to_unwritten_fill() : shared_.wire.strip(spec_, whole.view(), stripped));
+  if (hides_reply) return out.append(reply_to_unwritten_fill());
+  naming::restore_names(out, spec_, resp::Value(shared_.wire.strip(spec_, whole.view(), stripped)),
+                        [this](std::string_view real) { return name_as_sent(real); });
+}
+
+std::string_view Operation::name_as_sent(std::string_view real) const {
+  const auto key = std::ranges::find_if(keys_, [real](const Key& each) { return each.info.real == real; });
+  return key == keys_.end() || key->info.alias.empty() ? real : std::string_view(key->info.alias);
 }
 
 void Operation::fail(std::string_view error, resp::Buffer& out) {
@@ -234,14 +247,14 @@ void Operation::end_writes(bool failed) {
     if (key.local_write) shared_.mirror.end_write(*key.local_write);
     const Outcome outcome = failed ? Outcome::kFailed : key.discarded ? Outcome::kDiscarded : Outcome::kDone;
     shared_.leases.end_write(key.write, outcome);
-    if (key.write.key != nullptr) shared_.advance_soon();
+    shared_.leases.end_write(key.former_write, failed ? Outcome::kFailed : Outcome::kDiscarded);
+    if (key.write.key != nullptr || key.former_write.key != nullptr) shared_.advance_soon();
 
     const config::Cache& cache = key.info.policy->cache;
     if (key.deleted && !failed && cache.delete_again_after) {
       shared_.deletes.repeat(db_, key.info.real, *cache.delete_again_after);
     }
-    // A fill from before a new day or version answers no miss under its new name.
-    if (outcome == Outcome::kDiscarded && !key.write.answers_miss) {
+    if (outcome == Outcome::kDiscarded && !key.write.answers_miss && !key.former_write.answers_miss) {
       key.info.policy->counters.count_refresh(metrics::Trigger::kMiss, metrics::Result::kDiscarded);
     }
   }

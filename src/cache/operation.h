@@ -56,6 +56,8 @@ class Operation {
     bool deleted = false;
     bool discarded = false;
     coalesce::Write write;
+    // Of a fill from before a new day or version, on the key that its miss was on.
+    coalesce::Write former_write;
     std::optional<mirror::Mirror::Write> local_write;
     // Only of a fill that answers an outage miss.
     std::string value;
@@ -64,8 +66,10 @@ class Operation {
   void mark_written_keys(const command::Request& request);
   void seal_reads_ahead();
   lifetime::Target begin_write(Key& key, const command::Request& request, uint32_t position);
+  void judge_renamed_fill(Key& key, lifetime::Target& target);
   void list_parts();
   [[nodiscard]] std::string_view reply_to_unwritten_fill() const;
+  [[nodiscard]] std::string_view name_as_sent(std::string_view real) const;
   void count_outcomes();
   void count_read(resp::Value reply);
   void end_writes(bool failed);

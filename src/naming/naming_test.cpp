@@ -31,7 +31,7 @@ TEST(OpenMisses, AFillIsSuspectOnlyWhenItsNameChangedMeaning) {
 
   misses.add(0, "today", "monday", kStart, 10s);
   EXPECT_FALSE(misses.answer(1, "today", "tuesday", kStart));
-  EXPECT_TRUE(misses.answer(0, "today", "tuesday", kStart));
+  EXPECT_EQ(misses.answer(0, "today", "tuesday", kStart), "monday");
   EXPECT_FALSE(misses.answer(0, "today", "tuesday", kStart));
 }
 
@@ -49,7 +49,7 @@ TEST(OpenMisses, SuspicionEndsWithTheOldMissesLeaseHoweverManyFollow) {
     OpenMisses misses;
     misses.add(0, "today", "monday", kStart, 10s);
     misses.add(0, "today", "tuesday", kStart + 9s, 10s);
-    EXPECT_EQ(misses.answer(0, "today", "tuesday", kStart + after), suspect);
+    EXPECT_EQ(misses.answer(0, "today", "tuesday", kStart + after).has_value(), suspect);
   }
 }
 

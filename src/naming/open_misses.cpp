@@ -1,7 +1,6 @@
 #include "naming/open_misses.h"
 
-#include <functional>
-#include <string>
+#include <utility>
 
 namespace respite::naming {
 namespace {
@@ -18,25 +17,26 @@ void OpenMisses::add(int db, std::string_view name, std::string_view real, Time 
   misses.open_until = now + lease;
 }
 
-bool OpenMisses::answer(int db, std::string_view name, std::string_view real, Time now) {
+std::optional<std::string> OpenMisses::answer(int db, std::string_view name, std::string_view real,
+                                              Time now) {
   const std::string key = in_database(db, name);
   Misses* misses = by_name_.find(key);
-  if (misses == nullptr) return false;
+  if (misses == nullptr) return std::nullopt;
   follow(*misses, real, now);
-  const bool suspect = now < misses->suspect_until;
+  auto former = now < misses->suspect_until ? std::optional(misses->former) : std::nullopt;
   if (misses->count <= 1) {
     by_name_.erase(key);
   } else {
     --misses->count;
   }
-  return suspect;
+  return former;
 }
 
 void OpenMisses::follow(Misses& misses, std::string_view real, Time now) {
   if (now >= misses.open_until) misses = {};
-  const size_t real_hash = std::hash<std::string_view>{}(real);
-  if (misses.real_hash != real_hash) misses.suspect_until = misses.open_until;
-  misses.real_hash = real_hash;
+  if (misses.real == real) return;
+  misses.former = std::exchange(misses.real, real);
+  misses.suspect_until = misses.open_until;
 }
 
 }  // namespace respite::naming

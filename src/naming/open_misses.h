@@ -3,6 +3,8 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "naming/recent.h"
@@ -17,17 +19,19 @@ class OpenMisses {
 
   // The miss counts until it is answered, or `lease` has passed.
   void add(int db, std::string_view name, std::string_view real, Time now, std::chrono::milliseconds lease);
-  // Answers one miss. Returns whether the fill may have been computed for another key than `real`.
-  bool answer(int db, std::string_view name, std::string_view real, Time now);
+  // Answers one miss. If the fill may have been computed for another key than `real`, returns that key.
+  std::optional<std::string> answer(int db, std::string_view name, std::string_view real, Time now);
 
  private:
   struct Misses {
-    size_t real_hash = 0;
+    std::string real;
+    std::string former;
     uint32_t count = 0;
     Time open_until;
     Time suspect_until;
   };
-  static constexpr size_t kMaxBytes = size_t{8} << 20;
+  // The two real names take about twice that again.
+  static constexpr size_t kMaxBytes = size_t{4} << 20;
 
   static void follow(Misses& misses, std::string_view real, Time now);
 

@@ -19,8 +19,12 @@ namespace {
 // A suffix without braces, so that a key's hash tag stays what it was.
 constexpr std::string_view kVersionMark = ":__respite__:";
 constexpr size_t kSuffixLength = kVersionMark.size() + Versions::kLength;
-// Namespaces that are invalidated all the time must not keep a listing from ending.
-constexpr int kMaxListingAttempts = 8;
+// Namespaces that are invalidated all the time must not keep a caller waiting for ever.
+constexpr int kMaxAttempts = 8;
+
+std::string with_version(std::string_view name, std::string_view version) {
+  return std::string(name).append(kVersionMark).append(version);
+}
 
 bool is_versioned(const config::Cache* cache) { return cache != nullptr && !cache->name_space.empty(); }
 
@@ -74,16 +78,15 @@ bool Resolver::ready(const command::Request& request, const Resume& resume) {
   return have_versions(names, resume);
 }
 
-void Resolver::when_presentable(std::vector<std::string> real_names, std::function<void()> done) {
+void Resolver::when_versions_known(std::vector<std::string> real_names, std::function<void()> done) {
   std::erase_if(real_names, [this](const std::string& real) { return unversioned(real) == real; });
   for (std::string& real : real_names) real.resize(real.size() - kSuffixLength);
 
-  const auto place =
-      waiting_listings_.insert(waiting_listings_.end(), std::make_shared<std::function<void()>>());
+  const auto place = waiting_.insert(waiting_.end(), std::make_shared<std::function<void()>>());
   const auto attempt = *place;
   *attempt = [this, place, names = std::move(real_names), done = std::move(done), attempts = 0]() mutable {
-    if (++attempts < kMaxListingAttempts && !have_versions(names, *place)) return;
-    waiting_listings_.erase(place);
+    if (++attempts < kMaxAttempts && !have_versions(names, *place)) return;
+    waiting_.erase(place);
     done();
   };
   (*attempt)();
@@ -116,7 +119,7 @@ Renamed Resolver::rename(const command::Request& request, std::chrono::system_cl
     if (const config::Cache* cache = policies_->match(name).cache; is_versioned(cache)) {
       const Versions::Lookup found = versions_->get(namespace_of(*cache, name));
       if (!found.error.empty()) return {.error = std::string(found.error)};
-      name.append(kVersionMark).append(found.version);
+      name = with_version(name, found.version);
     }
     words[position] = name;
   }
@@ -149,21 +152,27 @@ const config::Cache* Resolver::cache_of(std::string_view real) const {
 std::optional<std::string_view> Resolver::present(std::string_view real) {
   if (!has_namespaces_) return real;
   const std::string_view name = unversioned(real);
-  const config::Cache* cache = policies_->match(name).cache;
-  if (!is_versioned(cache)) return real;
-  const std::string_view version = real.substr(real.size() - std::min(real.size(), Versions::kLength));
-  if (name == real || versions_->is_outdated(namespace_of(*cache, name), version)) return std::nullopt;
-  return name;
+  if (name == real) return is_versioned(cache_of(real)) ? std::nullopt : std::optional(real);
+  return successor(real) ? std::nullopt : std::optional(name);
+}
+
+std::optional<std::string> Resolver::successor(std::string_view real) {
+  const std::string_view name = unversioned(real);
+  if (name == real) return std::nullopt;
+  const std::string_view version = versions_->known(namespace_of(*cache_of(real), name));
+  if (real.ends_with(version)) return std::nullopt;
+  return with_version(name, version);
 }
 
 void Resolver::missed(int db, std::string_view name, std::string_view real) {
   if (const config::Cache* cache = cache_of(real)) misses_->add(db, name, real, loop_.now(), cache->lease);
 }
 
-Resolver::Fill Resolver::judge_fill(int db, std::string_view name, std::string_view real) {
-  if (!misses_->answer(db, name, real, loop_.now())) return Fill::kCurrent;
-  // The new day's key may have been seeded, and must stay.
-  return unversioned(real) == name ? Fill::kDelete : Fill::kDrop;
+std::optional<Resolver::LateFill> Resolver::judge_fill(int db, std::string_view name, std::string_view real) {
+  std::optional<std::string> former = misses_->answer(db, name, real, loop_.now());
+  if (!former) return std::nullopt;
+  const bool same_day = unversioned(*former) == unversioned(real);
+  return LateFill{.former = std::move(*former), .deletes = same_day};
 }
 
 void Resolver::invalidate(std::string_view name_space, std::function<void(std::string_view frame)> done) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
 #include <functional>
 #include <list>
 #include <memory>
@@ -64,22 +63,23 @@ class Resolver {
   // A name may change its meaning between a miss and its fill. Report each miss that a client gets on a name
   // that `rename` changed, and ask about each fill of such a name, once.
   void missed(int db, std::string_view name, std::string_view real);
-  enum class Fill : uint8_t {
-    kCurrent,
-    // It was computed for another day: answer OK and write nothing.
-    kDrop,
-    // It may have been computed before an invalidation: answer OK and delete the real key.
-    kDelete,
+  struct LateFill {
+    // The real name that it was computed for.
+    std::string former;
+    // After an invalidation the fill becomes a delete. A new day's key may have been seeded, and must stay.
+    bool deletes = false;
   };
-  [[nodiscard]] Fill judge_fill(int db, std::string_view name, std::string_view real);
+  [[nodiscard]] std::optional<LateFill> judge_fill(int db, std::string_view name, std::string_view real);
 
   // For KEYS, SCAN and RANDOMKEY. A version is a suffix, so while `has_namespaces`, send the client's pattern
   // with "*" appended and match the presented names against the original.
   [[nodiscard]] bool has_namespaces() const { return has_namespaces_; }
-  // Calls `done`, maybe at once, when `present` knows the versions of these keys.
-  void when_presentable(std::vector<std::string> real_names, std::function<void()> done);
+  // Calls `done`, maybe at once, when `present` and `successor` know the versions of these keys.
+  void when_versions_known(std::vector<std::string> real_names, std::function<void()> done);
   // The name to show, or nothing for a key that its name is known not to lead to any more.
   [[nodiscard]] std::optional<std::string_view> present(std::string_view real);
+  // The real name that has taken this one's place, if its namespace is known to have been invalidated.
+  [[nodiscard]] std::optional<std::string> successor(std::string_view real);
 
   // Drops every key of a namespace, on all sidecars. `done` gets OK or an error frame, maybe at once.
   void invalidate(std::string_view name_space, std::function<void(std::string_view frame)> done);
@@ -94,7 +94,7 @@ class Resolver {
   bool has_namespaces_ = false;
   std::unique_ptr<Versions> versions_;
   std::unique_ptr<OpenMisses> misses_;
-  std::list<std::shared_ptr<std::function<void()>>> waiting_listings_;
+  std::list<std::shared_ptr<std::function<void()>>> waiting_;
 };
 
 }  // namespace respite::naming

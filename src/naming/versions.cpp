@@ -56,9 +56,10 @@ void Versions::wait(std::string_view name_space, Resume resume) {
   fetches_.find(name_space)->second.waiters.push_back(std::move(resume));
 }
 
-bool Versions::is_outdated(std::string_view name_space, std::string_view version) {
+std::string_view Versions::known(std::string_view name_space) {
   const Copy* copy = trusted(name_space);
-  return copy != nullptr && copy->error.empty() && !std::ranges::equal(copy->version, version);
+  if (copy == nullptr || !copy->error.empty()) return {};
+  return {copy->version.data(), kLength};
 }
 
 Versions::Lookup Versions::get(std::string_view name_space) {

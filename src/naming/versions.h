@@ -44,8 +44,8 @@ class Versions final : private upstream::Observer {
   // For a namespace that was just found not to be ready.
   void wait(std::string_view name_space, Resume resume);
   Lookup get(std::string_view name_space);
-  // False unless the namespace is known to have another version.
-  bool is_outdated(std::string_view name_space, std::string_view version);
+  // Empty unless Redis has confirmed it.
+  std::string_view known(std::string_view name_space);
 
   void invalidate(std::string_view name_space, std::function<void(std::string_view frame)> done);
   void distrust_all();
