@@ -6,7 +6,7 @@ from bisect import bisect
 
 import pytest
 
-from harness import OK, eventually, in_background, in_parallel, is_error, is_outage
+from harness import OK, Relay, eventually, in_background, in_parallel, is_error, is_outage
 
 MIB = 1 << 20
 # Names no key, so only Redis knows what it wrote.
@@ -77,7 +77,7 @@ def test_each_database_has_its_own_copies(start_caching):
 def test_a_write_is_seen_by_the_next_read(start_caching, writes, value):
     respite = start_caching(local=True, wait="0s")
     writer, reader = respite.client(), respite.client()
-    for pipelined in [False, True] * 3:
+    for pipelined in [False, True]:
         assert writer("SET", "c:{k}", 1) == OK
         assert make_local(respite, reader, "c:{k}") == b"1"
         if pipelined:
@@ -85,6 +85,26 @@ def test_a_write_is_seen_by_the_next_read(start_caching, writes, value):
         else:
             writer.pipeline(*writes)
             assert reader("GET", "c:{k}") == value
+
+
+class LateInvalidations(Relay):
+    def _pass_reply(self, data, sink):
+        if b"invalidate" in data:
+            time.sleep(0.2)
+        super()._pass_reply(data, sink)
+
+
+@pytest.mark.parametrize(
+    "writes",
+    [["INCR c:k"], [("EVAL", HIDDEN_INCR, 0, "c:k")], ["MULTI", ("EVAL", HIDDEN_INCR, 0, "c:k"), "EXEC"]],
+)
+def test_a_write_is_seen_before_its_invalidation_arrives(start_caching, redis, cleanup, writes):
+    respite = start_caching(cleanup(LateInvalidations(redis.address)), local=True)
+    writer, reader = respite.client(), respite.client()
+    writer("SET", "c:k", 1)
+    make_local(respite, reader)
+    writer.pipeline(*writes)
+    assert reader("GET", "c:k") == b"2"
 
 
 @pytest.mark.parametrize("write", ["SET prod:c:k new", "DEL prod:c:k", "PEXPIRE prod:c:k 1"])
