@@ -76,7 +76,7 @@ void CacheRead::follow_invalidations() {
     };
     if (client_->gone || is_sealed() || has_write_behind_ || std::ranges::none_of(keys_, is_outdated))
       return proceed();
-    shared_.leases.cancel(*this);
+    shared_.leases.redirect(*this);
     shared_.advance_soon();
     for (Key& key : keys_) key.info.real = shared_.resolver.successor(key.info.real).value_or(key.info.real);
     read_again();

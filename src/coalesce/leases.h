@@ -68,6 +68,8 @@ class Leases {
   void hurry(Read& read, Time now);
   // Its client has left, or gets an error: takes back its misses, and decides it if it is undecided.
   void cancel(Read& read);
+  // A decided read is sent again for other keys: takes back its misses, and lets it wait out its deadline.
+  void redirect(Read& read);
   void finish(Read& read);
   // A miss that has been handed out already, as under WATCH.
   void missed(ClientId client, const Subject& subject, Time now);

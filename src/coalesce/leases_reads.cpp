@@ -132,6 +132,11 @@ void Leases::cancel(Read& read) {
   if (read.undecided_) decide(read, false);
 }
 
+void Leases::redirect(Read& read) {
+  cancel(read);
+  read.urgent_ = false;
+}
+
 void Leases::finish(Read& read) {
   for (auto& [name, want] : read.wants_) {
     --want.key->wants;
