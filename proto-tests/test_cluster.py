@@ -6,7 +6,7 @@ import hashlib
 import pytest
 from redis.cluster import RedisCluster
 
-from harness import OK, QUEUED, Cluster, eventually, is_error, slot_of
+from harness import OK, QUEUED, Cluster, eventually, is_error, is_outage, slot_of
 
 pytestmark = pytest.mark.own_servers
 KEYS = [f"k{number}" for number in range(60)]
@@ -156,6 +156,39 @@ def test_a_transaction_never_runs_away_from_its_watch(respite, client, upstream)
         client.pipeline("MULTI", "SET {t}k mine", "EXEC")[-1], containing="watched keys have moved"
     )
     assert respite.client()("GET", "{t}k") == b"theirs"
+
+
+def test_a_miss_is_still_coalesced_and_filled_during_a_migration(start_caching, upstream):
+    respite = start_caching(ttl="1h", local=True)
+    filler, waiter = respite.client(), respite.client()
+    with upstream.migrating("{t}", elsewhere(upstream, "{t}")):
+        assert filler("GET", "c:{t}") is None
+        waiter.send("GET", "c:{t}")
+        assert waiter.is_silent()
+        assert filler("SET", "c:{t}", "v") == OK and waiter.read() == b"v"
+        assert filler.pipeline("DEL c:{t}", "GET c:{t}", "SET c:{t} w") == [1, None, OK]
+    assert waiter("GET", "c:{t}") == b"w"
+
+
+def test_a_local_copy_does_not_outlive_its_keys_move(start_caching, upstream):
+    respite = start_caching(local=True)
+    client = respite.client()
+    assert client("SET", "c:{t}", "old") == OK
+    eventually(lambda: client("GET", "c:{t}") and respite.metric("respite_hits_total", **{"from": "local"}))
+    with upstream.migrating("{t}", elsewhere(upstream, "{t}")):
+        pass
+    assert upstream.owner("{t}").call("SET", "prod:c:{t}", "new") == OK
+    assert eventually(lambda: client("GET", "c:{t}") == b"new")
+
+
+def test_clusterdown_is_an_outage(start_caching, cleanup):
+    cluster = cleanup(Cluster(replicas=False, cluster_require_full_coverage="yes"))
+    client = start_caching(cluster, fallback="[]").client()
+    for node in cluster.primaries:
+        assert node.call("CLUSTER", "DELSLOTS", 0) == OK
+        eventually(lambda: b"cluster_state:fail" in node.call("CLUSTER", "INFO"))
+    assert is_outage(client("GET", "k"), "not sent")
+    assert client("GET", "c:k") == b"[]"
 
 
 def test_a_script_cannot_send_respite_elsewhere(client, redis):

@@ -27,6 +27,7 @@ def test_both_protocols_at_once(respite):
         assert (old.read(), new.read()) == ([b"f", b"v"], {b"f": b"v"})
 
 
+@pytest.mark.standalone
 def test_wrong_arity_is_redis_own_error(same_as_redis):
     replies = same_as_redis(
         *[

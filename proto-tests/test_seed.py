@@ -24,6 +24,7 @@ def test_a_scheduled_job_precomputes_a_ranking_and_the_probe_tells_when_it_stick
     assert client("GET", "ranking:24h") is None
 
 
+@pytest.mark.standalone
 def test_values_are_bytes(respite, client):
     value = bytes(range(256)) * 20_000 + b"\r\n"
     assert respite.run("seed", "k", "--ttl", "1h", "--db", 3, stdin=value).returncode == 0

@@ -10,7 +10,7 @@ from .resp import OK, QUEUED, is_error, is_outage
 from .waiting import eventually, in_background
 
 # Redis's own ways of saying that it did not run a command.
-REFUSALS = ("READONLY", "CLUSTERDOWN", "TRYAGAIN", "LOADING", "EXECABORT", "MASTERDOWN")
+REFUSALS = ("READONLY", "TRYAGAIN", "LOADING", "EXECABORT", "MASTERDOWN")
 
 
 @dataclass

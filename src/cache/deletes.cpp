@@ -61,16 +61,18 @@ void Deletes::drain() {
 
 void Deletes::send(const Name& name, resp::Protocol protocol) {
   const auto& [db, key] = name;
-  resp::Buffer& out = wire_.router.begin(wire_.route(db, protocol, key));
-  records_.encode_revocation(out, key);
-  resp::write_command(out, {"unlink", std::string(wire_.prefix.text()) + key});
+  // Apart, each can follow a Cluster redirect by itself.
+  const upstream::Route route = wire_.route(db, protocol, key);
+  records_.encode_revocation(wire_.router.begin(route), key);
+  wire_.router.commit(upstream::discard_reply(), 0);
+  resp::write_command(wire_.router.begin(route), {"unlink", std::string(wire_.prefix.text()) + key});
   ++unanswered_;
   const auto on_reply = [this, name, write = mirror_.begin_write(key)](const upstream::Reply& reply) {
     --unanswered_;
     mirror_.end_write(write);
     if (resp::Value(reply.frame).is_error() && !draining_) std::ignore = owe(name.first, name.second);
   };
-  wire_.router.commit_call(on_reply, 2);
+  wire_.router.commit_call(on_reply);
 }
 
 }  // namespace respite::cache

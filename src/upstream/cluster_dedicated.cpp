@@ -62,7 +62,7 @@ void ClusterDedicated::on_served(Node& node, uint16_t slot, const Reply& reply) 
 void ClusterDedicated::on_frame(std::string_view frame) {
   if (!parse_redirect(frame)) return handler_.on_frame(frame);
   shards_.doubt_map();
-  handler_.on_frame(failure_frame("the channel's slot has moved", Failure::kNotSent));
+  handler_.on_frame(failure_frame("the channel's slot is not served where it was", Failure::kNotSent));
 }
 
 void ClusterDedicated::on_closed(const Reply& failure) {

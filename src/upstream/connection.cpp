@@ -36,7 +36,7 @@ void Connection::commit(ReplySink& sink, uint64_t tag, uint32_t commands,
   const uint64_t end = out_start_ + out_.size();
   units_.push_back(
       {.sink = &sink, .tag = tag, .end = end, .blocks_for = blocks_for, .replies_owed = commands});
-  if (end - batched_ >= kWriteThroughSize && stream_ && !is_renewing_) start_batch();
+  if (end - batched_ >= kWriteThroughSize && stream_ && !is_renewing_ && !loss_) start_batch();
 }
 
 void Connection::send() {

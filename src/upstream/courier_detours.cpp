@@ -23,6 +23,11 @@ Courier::Detour& Courier::detour_for(uint16_t slot) {
 }
 
 void Courier::bounce(uint32_t ticket, const Node& source, Redirect redirect, const Reply& reply) {
+  // To a client that sees one server this is an outage, and `on_outage` applies.
+  if (redirect.kind == Redirect::Kind::kClusterDown) {
+    const Failure failure = is_script(reply.request) ? Failure::kMayHaveRun : Failure::kNotSent;
+    return finish(ticket, {failure_frame("the Cluster is down", failure), failure});
+  }
   Ticket& unit = tickets_[ticket];
   const auto now = context_.loop.now();
   const bool is_repeat = unit.first_bounce != net::Clock::time_point{};

@@ -82,6 +82,11 @@ void Multiplexer::on_lost(Connection& connection, const Loss& loss) {
   if (loss.kind == Loss::Kind::kModeRefused) return on_mode_refused(connection, loss.cause);
   // Redis closes idle connections as a matter of course, and that fails nobody.
   if (loss.kind == Loss::Kind::kClosed && connection.carry_over()) return on_renewed(connection);
+  // Clients can do without the tracking lane.
+  if (loss.kind == Loss::Kind::kClosed && connection.options().mode.tracking) {
+    on_renewed(connection);
+    return connection.fail(loss.cause);
+  }
   node_.go_down(loss.cause);
 }
 

@@ -146,10 +146,11 @@ void Node::pass(resp::Value commands) {
   const Greeting& greeting = monitor_.greeting();
   // Units that were committed during the outage stay failed, or they would overtake what observers send now.
   if (state_ == State::kDown) shared_.fail(std::string(outage_));
+  if ((met_replica_ || !is_up_) && peer_ && peer_ != greeting.peer)
+    pool_.abandon("the primary is now " + greeting.peer.text());
   if (std::exchange(met_replica_, false)) {
     shared_.renew();
     pool_.retire();
-    if (peer_ != greeting.peer) pool_.abandon("the primary is now " + greeting.peer.text());
   }
   peer_ = greeting.peer;
   if (!is_up_)

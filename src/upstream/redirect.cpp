@@ -24,6 +24,7 @@ std::vector<std::string_view> words_in_slot(std::string_view request, uint16_t s
 
 std::optional<Redirect> parse_redirect(std::string_view frame) {
   if (frame.starts_with("-TRYAGAIN Multiple keys request")) return Redirect{Redirect::Kind::kTryAgain};
+  if (frame.starts_with("-CLUSTERDOWN ")) return Redirect{Redirect::Kind::kClusterDown};
   const bool is_moved = frame.starts_with("-MOVED ");
   if (!is_moved && !frame.starts_with("-ASK ")) return std::nullopt;
 

@@ -12,10 +12,10 @@ namespace respite::upstream {
 
 // A Cluster node's refusal to run something, and where to take it instead.
 struct Redirect {
-  enum class Kind : uint8_t { kMoved, kAsk, kTryAgain };
+  enum class Kind : uint8_t { kMoved, kAsk, kTryAgain, kClusterDown };
 
   Kind kind;
-  // Not for kTryAgain. An empty host stands for that of the node that answered.
+  // Only for kMoved and kAsk. An empty host stands for that of the node that answered.
   uint16_t slot = 0;
   net::Address address;
 };

@@ -66,7 +66,7 @@ void Scout::on_reply(uint64_t /*tag*/, const Reply& reply) {
       answer.is_error() ? "it said: " + std::string(answer.text()) : listener_.on_answer(answer, current_);
   if (!problem.empty()) return give_up_on_server(problem);
   tries_left_ = 0;
-  is_patient_ = false;
+  is_patient_ = is_distrusted_ = false;
 }
 
 void Scout::give_up_on_server(const std::string& cause) {

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::chrono::milliseconds kMapTickInterval{200};
 constexpr std::chrono::seconds kQuietMapInterval{10};
+// The node that is asked may itself be the one that is cut off.
+constexpr std::chrono::seconds kTrustInTrouble{1};
 // A primary that is importing its first slot is in no map yet, and only ASK names it.
 constexpr std::chrono::seconds kUnmappedNodeLifetime{2};
 
@@ -79,7 +81,10 @@ void Shards::tick() {
   next_tick_.start_after(kMapTickInterval);
   retire_unused();
   const bool is_troubled = primaries_.empty() || !std::ranges::all_of(primaries_, &Node::is_prompt);
-  if (is_troubled) scout_.distrust();
+  if (is_troubled && context_.loop.now() >= trusted_until_) {
+    trusted_until_ = context_.loop.now() + kTrustInTrouble;
+    scout_.distrust();
+  }
   if (is_troubled || context_.loop.now() >= next_question_) ask();
 }
 

@@ -72,6 +72,7 @@ class Shards final : Scout::Listener {
   Scout scout_;
   net::Timer next_tick_;
   net::Clock::time_point next_question_;
+  net::Clock::time_point trusted_until_;
   bool is_starting_ = true;
   std::string last_complaint_;
 };
