@@ -6,13 +6,12 @@ import pytest
 
 from harness import OK, eventually, is_error
 
-pytestmark = pytest.mark.standalone
-
 
 def wait_until_blocked(direct, count=1):
     eventually(lambda: direct.info("clients")["blocked_clients"] == str(count))
 
 
+@pytest.mark.standalone
 def test_every_blocking_command_wakes_with_the_bare_name(respite, redis, direct, protocol):
     def wake(server, observer, blocking, write):
         sleeper, writer = server.client(protocol=protocol), server.client()
@@ -74,6 +73,7 @@ def test_bad_timeouts_are_redis_own_errors(same_as_redis):
     assert all(map(is_error, replies))
 
 
+@pytest.mark.standalone
 def test_dedicated_connections_are_given_back(start_respite, direct):
     respite = start_respite(limits={"dedicated": 2})
     for _ in range(10):

@@ -8,8 +8,6 @@ import pytest
 
 from harness import OK, is_error
 
-pytestmark = pytest.mark.standalone
-
 
 def sha1(script):
     return hashlib.sha1(script.encode()).hexdigest()
@@ -19,6 +17,7 @@ def run(script, *keys, arguments=()):
     return ("EVAL", script, len(keys), *keys, *arguments)
 
 
+@pytest.mark.standalone
 def test_keys_shows_bare_names(same_as_redis):
     replies = same_as_redis(run("return {KEYS, ARGV, #KEYS}", "a", "prod:b", "", arguments=["prod:c"]))
     assert replies == [[[b"a", b"prod:b", b""], [b"prod:c"], 3]]
@@ -29,6 +28,7 @@ def call(command):
     return run(f"return redis.call({', '.join(map(repr, command.split()))})")
 
 
+@pytest.mark.standalone
 def test_keys_built_in_lua_stay_inside(same_as_redis, redis, upstream):
     replies = same_as_redis(
         run("return redis.call('SET', ARGV[1] .. redis.call('INCR', KEYS[1]), 1)", "id", arguments=["job:"]),
@@ -58,6 +58,7 @@ def test_other_ways_to_reach_redis_call_stay_inside(client, upstream):
     assert all(key.startswith(b"prod:") for key in upstream.keys())
 
 
+@pytest.mark.standalone
 def test_replies_inside_a_script_name_bare_keys(same_as_redis, direct):
     direct.pipeline("SET staging:k 1", "SET bare 1", "SET prod:__respite__x 1")
     replies = same_as_redis(
@@ -89,6 +90,7 @@ def test_scanning_and_refused_commands_raise_an_error(client, direct, upstream, 
     assert upstream.keys() == [b"staging:k"]
 
 
+@pytest.mark.standalone
 def test_the_rest_of_the_lua_api_is_unchanged(same_as_redis):
     replies = same_as_redis(
         run("return {redis.sha1hex('a'), redis.status_reply('FINE'), cjson.encode({1}), redis.LOG_WARNING}"),
@@ -119,10 +121,12 @@ def test_the_rest_of_the_lua_api_is_unchanged(same_as_redis):
         "local a = 1\nredis.call()",
     ],
 )
+@pytest.mark.standalone
 def test_errors_carry_the_clients_line_and_sha1(same_as_redis, script):
     assert is_error(same_as_redis(run(script))[0])
 
 
+@pytest.mark.standalone
 def test_a_caught_error_looks_as_it_does_on_redis(same_as_redis):
     caught = (
         "local ok, e = pcall(redis.call, 'INCR', 'k'); return {type(e), type(e) == 'table' and e.err or e}"
@@ -192,6 +196,7 @@ def test_the_documented_acl_backs_the_prelude(start_respite, redis):
     assert redis.keys() == []
 
 
+@pytest.mark.standalone
 def test_a_returned_call_keeps_its_line_and_text_that_looks_like_one_is_left_alone(same_as_redis):
     replies = same_as_redis(
         "SET k v",
@@ -228,6 +233,7 @@ def test_allow_applies_inside_scripts(start_respite, redis):
     assert client(*call("SWAPDB 0 1")) == OK
 
 
+@pytest.mark.standalone
 def test_an_environment_is_not_read_as_a_lua_pattern(start_respite):
     client = start_respite(environment="a-b.c").client()
     assert is_error(client(*call("XPENDING x g")), "NOGROUP", "key 'x'")

@@ -4,8 +4,6 @@ import pytest
 
 from harness import OK, is_error
 
-pytestmark = pytest.mark.standalone
-
 
 @pytest.fixture
 def tracker(respite):
