@@ -140,6 +140,18 @@ def test_replies_that_name_a_key_name_it_as_the_client_did(start_venues, protoco
     assert dict(client("XREAD", "STREAMS", "venue:17:log", 0)) == {b"venue:17:log": [[b"1-1", [b"f", b"v"]]]}
 
 
+@pytest.mark.standalone
+@pytest.mark.parametrize(
+    "read", [["GET venue:17:a"], ["MULTI", "GET venue:17:a", "EXEC"]], ids=["get", "multi"]
+)
+def test_an_app_with_its_own_tracking_is_told_to_keep_no_copy(start_venues, read):
+    respite = start_venues()
+    assert respite.client()("SET", "venue:17:a", 1) == OK
+    tracker = respite.client(protocol=3)
+    assert tracker.pipeline("CLIENT TRACKING ON", "GET other", *read)[-1] in (b"1", [b"1"])
+    assert not tracker.pushes and tracker.push() == [b"invalidate", [b"venue:17:a"]]
+
+
 def test_hash_tags_do_not_change(start_venues):
     client = start_venues().client()
     assert client.pipeline("SET venue:17:{t}a v", "RENAME venue:17:{t}a {t}b", "GET {t}b") == [OK, OK, b"v"]

@@ -159,7 +159,14 @@ bool Session::runs_alone(const command::Request& request) const {
 }
 
 void Session::start(const command::Request& request, Slot slot) {
-  if (is_ordinary(request)) return run_batched(*this, request, answerer(slot));
+  if (is_ordinary(request)) {
+    std::vector<std::string> untrackable;
+    own().tracking().find_untrackable(request, untrackable);
+    return run_batched(*this, request, [this, slot, untrackable](const upstream::Reply& reply) {
+      answer(slot, reply.frame);
+      own().tracking().invalidate(untrackable);
+    });
+  }
   switch (request.spec->handling) {
     case Handling::kTransaction:
       return run_transaction_command(*this, request, slot);

@@ -4,6 +4,7 @@
 #include "client/own_connection.h"
 #include "client/server.h"
 #include "client/subscriptions.h"
+#include "naming/resolver.h"
 #include "resp/writer.h"
 
 namespace respite::client {
@@ -129,9 +130,31 @@ void Tracking::on_push(std::string_view frame) {
 
 void Tracking::pass_on(std::string_view frame) {
   resp::Buffer push;
-  if (!session_.shared.prefix.strip_push(push, frame)) return;
+  if (session_.shared.prefix.strip_push(push, frame)) send_to_redirect(push.view());
+}
+
+void Tracking::find_untrackable(const command::Request& request, std::vector<std::string>& names) const {
+  if (!on_) return;
+  for (const uint32_t position : request.keys) {
+    const std::string_view name = request.args[position];
+    if (session_.shared.engine.resolver().is_alias(name)) names.emplace_back(name);
+  }
+}
+
+void Tracking::invalidate(const std::vector<std::string>& names) {
+  if (!on_ || names.empty()) return;
+  resp::Buffer push;
+  push.append(">2\r\n");
+  resp::write_bulk(push, "invalidate");
+  resp::write_header(push, '*', names.size());
+  for (const std::string& name : names) resp::write_bulk(push, name);
+  if (redirect() > 0) return send_to_redirect(push.view());
+  if (session_.profile.protocol == resp::Protocol::kResp3) session_.connection.push(push.view());
+}
+
+void Tracking::send_to_redirect(std::string_view push) {
   if (Connection* target = session_.shared.server.find(options_.redirect)) {
-    target->session().subscriptions().deliver_invalidation(resp::Value(push.view()));
+    target->session().subscriptions().deliver_invalidation(resp::Value(push));
   } else if (session_.profile.protocol == resp::Protocol::kResp3) {
     session_.connection.push(">2\r\n" + resp::bulk_frame("tracking-redir-broken") +
                              resp::integer_frame(options_.redirect));

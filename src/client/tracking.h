@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "client/link.h"
 #include "client/reply_queue.h"
@@ -32,6 +33,11 @@ class Tracking {
   void on_push(std::string_view frame);
   void forget();
 
+  // Redis cannot tell when `today` or a key in a namespace comes to mean another key, so the client must keep
+  // no copy of those. Collect them from each command, and invalidate them right after its reply.
+  void find_untrackable(const command::Request& request, std::vector<std::string>& names) const;
+  void invalidate(const std::vector<std::string>& names);
+
  private:
   struct Options {
     int64_t redirect = 0;
@@ -46,6 +52,7 @@ class Tracking {
                          const std::vector<std::string>& inbox_ids, Slot slot);
   void describe(const command::Request& request, Slot slot);
   void pass_on(std::string_view frame);
+  void send_to_redirect(std::string_view push);
 
   Session& session_;
   Link inbox_;

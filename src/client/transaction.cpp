@@ -176,8 +176,14 @@ void Transaction::execute(const std::shared_ptr<Transaction>& self, Slot slot) {
   route.key = batch->route().key;
   if (leaves_watched_slot(session, route)) return unwatch(session, slot, kCrossSlot);
 
+  std::vector<std::string> untrackable;
+  if (own.tracking().is_on()) {
+    self->for_each([&](const Step& step, const command::Request& request) {
+      if (step.way == Way::kBatch) own.tracking().find_untrackable(request, untrackable);
+    });
+  }
   const bool watching = own.is_watching();
-  auto finish = [self, batch, watching, slot, &session, &own](const upstream::Reply& reply) {
+  auto finish = [self, batch, watching, slot, untrackable, &session, &own](const upstream::Reply& reply) {
     resp::Buffer out;
     if (const resp::Value replies(reply.frame); replies.is_aggregate()) {
       self->write_replies(*batch, replies, out);
@@ -186,6 +192,7 @@ void Transaction::execute(const std::shared_ptr<Transaction>& self, Slot slot) {
       out.append(reply.frame);
     }
     session.answer(slot, out.view());
+    own.tracking().invalidate(untrackable);
     if (watching) own.watched.reset();
     own.settle();
   };

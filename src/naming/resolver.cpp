@@ -126,6 +126,10 @@ Renamed Resolver::rename(const command::Request& request, std::chrono::system_cl
   return {.args = resp::OwnedArgs(words)};
 }
 
+bool Resolver::is_alias(std::string_view name) const {
+  return is_versioned(policies_->match(name).cache) || dated(name, std::chrono::system_clock::now()) != name;
+}
+
 std::string Resolver::dated(std::string_view name, std::chrono::system_clock::time_point wall) const {
   std::string result(name);
   const config::Cache* cache = policies_->match(name).cache;

@@ -54,6 +54,8 @@ class Resolver {
   // The commands of one transaction share one `wall`, so that they agree on which day it is.
   [[nodiscard]] Renamed rename(const command::Request& request, std::chrono::system_clock::time_point wall);
 
+  // Whether `rename` would change this name.
+  [[nodiscard]] bool is_alias(std::string_view name) const;
   // The name with its date filled in, and no version.
   [[nodiscard]] std::string dated(std::string_view name, std::chrono::system_clock::time_point wall) const;
   // A real name without its version, which is the name that `caches` patterns match and that clients see.
