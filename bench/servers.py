@@ -41,9 +41,17 @@ def prepare_this_process() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
+_given_ports: set[int] = set()
+
+
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
+    """The kernel may offer a port again before the server that it was meant for has bound it."""
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            port = int(listener.getsockname()[1])
+        if port not in _given_ports:
+            _given_ports.add(port)
+            return port
 
 
 def spelled(address: Address, path_scheme: str = "") -> str:
