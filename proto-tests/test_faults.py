@@ -1,7 +1,7 @@
 """Fifty clients write while Redis is killed, frozen, cut off, failed over and resharded.
 
-Each round brings every fault once, in an order drawn from $FAULT_SEED. `./dev soak` sets $FAULT_ROUNDS, and only
-then is the time to recover checked, since that needs a quiet machine.
+Each round brings every fault once, in an order drawn from $FAULT_SEED. `./dev soak` sets $FAULT_ROUNDS, and
+only then is the time to recover checked, since that needs a quiet machine.
 """
 
 import os
@@ -17,6 +17,8 @@ SEED = int(os.environ.get("FAULT_SEED", 1))
 ROUNDS = int(os.environ.get("FAULT_ROUNDS", 1))
 LONGEST_RECOVERY = 2.0 if "FAULT_ROUNDS" in os.environ else float("inf")
 DOWN_AFTER = 1.5
+# Enough keys to reach every primary.
+PROBES = [f"INCR probe:{number}" for number in range(12)]
 
 pytestmark = [pytest.mark.own_servers, pytest.mark.timeout(240 * ROUNDS)]
 
@@ -47,7 +49,7 @@ class Trial:
     def suffer(self, fault):
         for _ in fault(self):
             available = time.monotonic()
-            eventually(lambda: not any(is_error(self.prober("INCR", f"probe:{n}")) for n in range(12)))
+            eventually(lambda: not any(map(is_error, self.prober.pipeline(*PROBES))))
             self.recoveries.setdefault(fault.__name__, []).append(time.monotonic() - available)
 
 

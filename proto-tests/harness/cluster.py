@@ -102,7 +102,7 @@ class Cluster:
 
     @contextlib.contextmanager
     def migrating(self, stored_key, target):
-        """Inside, the key's slot is on its way, and `move(*keys)` takes keys over. The rest follow at the end."""
+        """Inside, the key's slot is on its way, and `move(*keys)` takes keys over. The rest go last."""
         slot, source = slot_of(stored_key), self.owner(stored_key)
 
         def move(*keys):

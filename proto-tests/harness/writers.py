@@ -21,7 +21,7 @@ class Write:
 
 
 class Writers:
-    """Each client appends to a list of its own, in pipelines that mix plain writes, transactions and reads."""
+    """Each client appends to a list of its own, in pipelines of writes, transactions and reads."""
 
     def __init__(self, respite, count, seed):
         self.keys = [f"log:{number}" for number in range(count)]

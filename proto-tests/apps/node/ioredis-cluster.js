@@ -1,6 +1,7 @@
 // ioredis in cluster mode: it asks for the slot map, and must find a cluster that works.
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { URL } from "node:url";
 import Redis from "ioredis";
 
 const { hostname: host, port } = new URL(process.env.APP_REDIS_URL);
