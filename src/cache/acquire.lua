@@ -1,4 +1,4 @@
--- One look at a key and its lease record; see coalesce/lease_store.h. Returns {outcome, present, claim, left}.
+-- One look at a key and its record; see coalesce/lease_store.h. Returns {outcome, present, claim, left}.
 -- It has no shebang, and writes only when it must, so that a replica or a full server still runs it.
 local key, record = KEYS[1], KEYS[2]
 local claim, fresh_claim, lease = ARGV[1], ARGV[2], tonumber(ARGV[3])

@@ -39,7 +39,7 @@ class Proxy final : private upstream::Observer {
         prefix_(settings.environment),
         scripts_(prefix_, table_),
         router_(upstream::make_router(loop_, settings, registry_)),
-        engine_(loop_, *router_, table_, prefix_, scripts_, registry_, settings, policies),
+        engine_(loop_, *router_, prefix_, scripts_, registry_, settings, policies),
         control_(loop_, *router_, table_, engine_, registry_, settings, policies),
         clients_({loop_, settings, registry_, table_, prefix_, *router_, engine_, control_}),
         admin_(loop_, registry_, [this] { return !stopping_; }),

@@ -49,7 +49,7 @@ class Listing {
  public:
   void add(Shared& shared, const Wanted& wanted, resp::Value stored_keys) {
     for (resp::Value key : stored_keys) {
-      const std::optional<std::string> name = shared.engine.present(wanted.db, key.text());
+      const std::optional<std::string> name = shared.engine.present(key.text());
       if (!name || (wanted.glob && !pattern::glob_matches(*wanted.glob, *name))) continue;
       resp::write_bulk(names_, *name);
       ++count_;

@@ -11,6 +11,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
+std::string shape_of(std::string_view key) {
+  std::string storage;
+  return std::string(coalesce::shape_of(key, storage));
+}
+
 TEST(Shapes, CollapseIds) {
   EXPECT_EQ(shape_of("user:17:feed"), "user:*:feed");
   EXPECT_EQ(shape_of(":1:views/home"), ":*:views/home");

@@ -19,6 +19,7 @@ struct Key {
   struct Lease {
     ClientId filler = 0;
     Time started;
+    bool for_hash = false;
     // No write has been seen since a false miss.
     bool refresh_open = false;
     bool spent = false;

@@ -106,7 +106,10 @@ void Leases::stop_waiting(Key& key) {
 void Leases::take_lease(Key& key, Want& want, Time now) {
   end_lease(key);
   want.leased = true;
-  key.lease = {.filler = want.read->client, .started = now, .refresh_open = want.refresh};
+  key.lease = {.filler = want.read->client,
+               .started = now,
+               .for_hash = want.read->of_hash,
+               .refresh_open = want.refresh};
   key.trigger = want.refresh ? metrics::Trigger::kEarly : metrics::Trigger::kMiss;
   fillers_.emplace(key.lease->filler, &key);
 }

@@ -137,6 +137,32 @@ TEST_F(TwoSidecars, ALateFillDoesNotPassAsALaterMisssFill) {
   EXPECT_TRUE(fill(here, 3));
 }
 
+TEST_F(TwoSidecars, AMissThatIsNeverFilledIsForgottenAlthoughOthersKeepComing) {
+  ASSERT_EQ(get(here, 1), kMiss);
+  here->hang_up(1);
+  for (int lifetime = 0; lifetime < 12; ++lifetime) {
+    world.run_for(1s);
+    ASSERT_EQ(get(here, 2), kMiss);
+    ASSERT_TRUE(fill(here, 2, 1s));
+  }
+  del(there);
+  ASSERT_EQ(get(here, 2), kMiss);
+  EXPECT_TRUE(fill(here, 2));
+}
+
+TEST(Misses, AFillIsAsOldAsItsOwnConnectionsFirstOpenMiss) {
+  const Time start;
+  Misses misses;
+  misses.add(1, start, 10s);
+  misses.add(2, start + 1s, 10s);
+  misses.add(2, start + 2s, 10s);
+  misses.add(3, start + 3s, 10s);
+  EXPECT_EQ(misses.answer(2, start + 4s), start + 1s);
+  misses.add(2, start + 5s, 10s);
+  EXPECT_EQ(misses.answer(2, start + 6s), start + 5s);
+  EXPECT_EQ(misses.answer(4, start + 6s), start);
+}
+
 TEST_F(TwoSidecars, AShapeThatWaitsForItselfGetsItsFirstRereadThrough) {
   ASSERT_EQ(get(here, 1), kMiss);
   const int& reread = get(here, 1);

@@ -22,8 +22,8 @@ Write Leases::begin_write(ClientId client, const Subject& subject, Write::Kind k
   // A write that cannot be discarded must not close another client's miss, whose fill would then pass
   // unchecked.
   const bool is_fill = kind == Write::Kind::kFill;
-  write.answers_miss =
-      is_fill ? !key.misses.empty() : kind == Write::Kind::kUpdate && key.misses.include(client);
+  const bool is_expected = key.misses.include(client) || (key.lease && key.lease->for_hash);
+  write.answers_miss = !key.misses.empty() && (is_fill || (kind == Write::Kind::kUpdate && is_expected));
   const bool refresh_was_open = key.lease && std::exchange(key.lease->refresh_open, false);
   if (!write.answers_miss) return write;
 
@@ -31,7 +31,7 @@ Write Leases::begin_write(ClientId client, const Subject& subject, Write::Kind k
   write.answers_outage = is_fill && key.missed_in_outage;
   write.late = is_fill && key.misses.are_outdated(now);
   if (is_fill && !write.late) write.claim = key.claim;
-  write.since_miss = now - key.misses.answer(client);
+  write.since_miss = now - key.misses.answer(client, now);
   learn_from_fill(key, now);
   return write;
 }

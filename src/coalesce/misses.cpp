@@ -1,6 +1,7 @@
 #include "coalesce/misses.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace respite::coalesce {
 namespace {
@@ -15,9 +16,14 @@ void Misses::add(ClientId client, Time now, Duration lease) {
   groups_.back().last = now;
   ++groups_.back().count;
 
-  std::erase_if(readers_, [client](const Reader& reader) { return reader.client == client; });
-  if (readers_.size() == kMostReaders) readers_.erase(readers_.begin());
-  readers_.push_back({client, now});
+  auto reader = std::ranges::find(readers_, client, &Reader::client);
+  if (reader == readers_.end()) {
+    if (readers_.size() == kMostReaders)
+      readers_.erase(std::ranges::min_element(readers_, {}, &Reader::last_miss));
+    reader = readers_.insert(readers_.end(), {.client = client});
+  }
+  reader->last_miss = now;
+  if (!reader->open_since || now - *reader->open_since >= lease) reader->open_since = now;
 }
 
 void Misses::retract() {
@@ -25,13 +31,18 @@ void Misses::retract() {
   forget_if_empty();
 }
 
-Time Misses::answer(ClientId client) {
-  Time missed_at = groups_.front().first;
-  // A faster fill may have closed this client's older miss.
+// If every fill closed the oldest miss, one that is never answered would be passed on from fill to fill for
+// ever. So a fill closes its own connection's miss, except after a delete, when a wrong guess would matter.
+Time Misses::answer(ClientId client, Time now) {
+  auto group = groups_.begin();
+  Time missed_at = group->first;
   if (const auto reader = std::ranges::find(readers_, client, &Reader::client); reader != readers_.end()) {
-    missed_at = std::min(missed_at, reader->last_miss);
+    const std::optional<Time> open_since = std::exchange(reader->open_since, std::nullopt);
+    missed_at = open_since.value_or(reader->last_miss);
+    const auto own = std::ranges::lower_bound(groups_, missed_at, {}, &Group::last);
+    if (open_since && own != groups_.end() && !are_outdated(now)) group = own;
   }
-  if (--groups_.front().count == 0) groups_.erase(groups_.begin());
+  if (--group->count == 0) groups_.erase(group);
   forget_if_empty();
   return missed_at;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "coalesce/types.h"
@@ -15,8 +16,8 @@ class Misses {
   void add(ClientId client, Time now, Duration lease);
   // Takes back the newest miss, which its reader never saw.
   void retract();
-  // Closes the oldest miss, and returns when the miss that this fill answers may have been handed out.
-  Time answer(ClientId client);
+  // Closes one miss, and returns when the miss that this fill answers was most likely handed out.
+  Time answer(ClientId client, Time now);
   void expire(Time now, Duration lease);
 
   // The key was deleted after the misses so far.
@@ -39,6 +40,8 @@ class Misses {
   struct Reader {
     ClientId client = 0;
     Time last_miss;
+    // Its earliest miss since its last fill.
+    std::optional<Time> open_since;
   };
 
   void forget_if_empty();

@@ -16,6 +16,9 @@ constexpr std::string_view kGlobSyntax = "*?[]{}\\";
 
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool is_hex_letter(char c) { return (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F'); }
+bool is_alphanumeric(char c) { return is_letter(c) || (c >= '0' && c <= '9'); }
+bool is_joiner(char c) { return !is_alphanumeric(c) && kJoiners.find(c) != std::string_view::npos; }
+bool is_separator(char c) { return !is_alphanumeric(c) && kSeparators.find(c) != std::string_view::npos; }
 
 bool is_id(std::string_view word) {
   return word.size() > kLongestWord || !std::ranges::all_of(word, is_letter) ||
@@ -25,7 +28,7 @@ bool is_id(std::string_view word) {
 // How much of a segment comes before its first id.
 size_t fixed_part_of(std::string_view segment) {
   for (size_t start = 0; start < segment.size();) {
-    const size_t end = std::min(segment.find_first_of(kJoiners, start), segment.size());
+    const size_t end = std::find_if(segment.begin() + start, segment.end(), is_joiner) - segment.begin();
     if (is_id(segment.substr(start, end - start))) return start;
     start = end + 1;
   }
@@ -34,12 +37,12 @@ size_t fixed_part_of(std::string_view segment) {
 
 }  // namespace
 
-std::string shape_of(std::string_view key) {
-  std::string shape;
+std::string_view shape_of(std::string_view key, std::string& storage) {
+  std::string& shape = storage.erase();
   while (!key.empty()) {
-    const std::string_view segment = key.substr(0, key.find_first_of(kSeparators));
+    const std::string_view segment = {key.begin(), std::ranges::find_if(key, is_separator)};
     const size_t fixed = fixed_part_of(segment);
-    if (shape.size() + fixed > kLongestShape) return shape + '*';
+    if (shape.size() + fixed > kLongestShape) return shape += '*';
     shape += segment.substr(0, fixed);
     if (fixed < segment.size()) shape += '*';
     if (segment.size() == key.size()) break;
@@ -53,7 +56,7 @@ std::string shape_of(std::string_view key) {
 }
 
 Shape& Shapes::of(std::string_view key) {
-  const std::string name = shape_of(key);
+  const std::string_view name = shape_of(key, name_);
   if (auto* known = table_.find(name)) {
     table_.make_youngest(*known);
     return *known;

@@ -11,7 +11,8 @@
 namespace respite::coalesce {
 
 // The key with its ids collapsed, as a glob that matches it: "user:17:feed" gives "user:*:feed".
-std::string shape_of(std::string_view key);
+// The result is a view of `storage`.
+std::string_view shape_of(std::string_view key, std::string& storage);
 
 // What has been learnt about the keys of one shape.
 struct Shape {
@@ -47,6 +48,7 @@ class Shapes {
 
  private:
   Table<Shape> table_;
+  std::string name_;
 };
 
 }  // namespace respite::coalesce

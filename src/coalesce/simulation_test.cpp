@@ -120,8 +120,8 @@ class Fleet {
     most_recomputing = std::max(most_recomputing, ++row.recomputing);
     world_.after(world_.up_to(scenario_.longest_recompute), [=, this, &sidecar, &row, version = row.version] {
       --row.recomputing;
-      if (!sidecar.crashed)
-        sidecar.set(world_.one_in(2) ? client : ++last_client_, key, version, scenario_.ttl);
+      const ClientId pooled = world_.one_in(2) ? client : (client & ~3U) + world_.below(4);
+      if (!sidecar.crashed) sidecar.set(pooled, key, version, scenario_.ttl);
     });
   }
 
@@ -144,7 +144,7 @@ void explore(const Scenario& scenario, const std::function<void(Fleet&)>& check)
 }
 
 Scenario with_every_fault() {
-  return {.longest_recompute = 300ms,
+  return {.longest_recompute = 400ms,
           .delete_one_in = 40,
           .give_up_one_in = 30,
           .hang_up_one_in = 20,

@@ -23,6 +23,8 @@ struct Core {
   // What applies to any of a command's keys.
   [[nodiscard]] config::Match match(const command::Request& request) const {
     config::Match any;
+    // Its channel only counts as a key for routing.
+    if (request.spec->id == command::Id::kSPublish) return any;
     for (const uint32_t position : request.keys) {
       const config::Match one = policies->match(request.args[position]);
       any.untouched |= one.untouched;

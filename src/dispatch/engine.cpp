@@ -22,9 +22,9 @@ std::chrono::milliseconds in_milliseconds(coalesce::Duration duration) {
 
 }  // namespace
 
-Engine::Engine(net::Loop& loop, upstream::Router& router, const command::Table& /*table*/,
-               const prefix::Prefix& prefix, prefix::Scripts& scripts, metrics::Registry& registry,
-               const config::Settings& settings, std::shared_ptr<const config::Policies> policies)
+Engine::Engine(net::Loop& loop, upstream::Router& router, const prefix::Prefix& prefix,
+               prefix::Scripts& scripts, metrics::Registry& registry, const config::Settings& settings,
+               std::shared_ptr<const config::Policies> policies)
     : core_(std::make_unique<Core>(loop, cache::Wire{router, prefix, scripts}, registry,
                                    settings.limits.local, std::move(policies))) {}
 
@@ -81,7 +81,7 @@ void Engine::flushed(std::optional<int> db) {
   core_->plain.end_all_holds();
 }
 
-std::optional<std::string> Engine::present(int /*db*/, std::string_view stored_key) {
+std::optional<std::string> Engine::present(std::string_view stored_key) {
   const auto bare = core_->wire.prefix.bare(stored_key);
   const auto shown = bare ? resolver().present(*bare) : std::nullopt;
   return shown ? std::optional<std::string>(*shown) : std::nullopt;

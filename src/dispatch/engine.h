@@ -8,7 +8,6 @@
 #include "dispatch/advice.h"
 
 // clang-format off
-namespace respite::command { class Table; }
 namespace respite::config { class Policies; struct Settings; }
 namespace respite::metrics { class Registry; }
 namespace respite::naming { class Resolver; }
@@ -25,8 +24,8 @@ struct Core;
 // every Dispatcher.
 class Engine {
  public:
-  Engine(net::Loop& loop, upstream::Router& router, const command::Table& table, const prefix::Prefix& prefix,
-         prefix::Scripts& scripts, metrics::Registry& registry, const config::Settings& settings,
+  Engine(net::Loop& loop, upstream::Router& router, const prefix::Prefix& prefix, prefix::Scripts& scripts,
+         metrics::Registry& registry, const config::Settings& settings,
          std::shared_ptr<const config::Policies> policies);
   ~Engine();
 
@@ -45,7 +44,7 @@ class Engine {
   void flushed(std::optional<int> db);
 
   // The name that KEYS, SCAN and RANDOMKEY show for a key as Redis stores it, if they show it at all.
-  [[nodiscard]] std::optional<std::string> present(int db, std::string_view stored_key);
+  [[nodiscard]] std::optional<std::string> present(std::string_view stored_key);
 
   [[nodiscard]] naming::Resolver& resolver();
 
