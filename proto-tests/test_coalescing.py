@@ -175,3 +175,18 @@ def test_shutting_down_ends_the_holds(respite, client):
     waiter = respite.client().hold("GET", "k")
     respite.stop()
     assert waiter.read_until_closed() == [None]
+
+
+@pytest.mark.parametrize("caches", [None, [{"match": "k"}]], ids=["plain", "cache"])
+def test_waiters_that_wake_together_share_their_read(start_respite, redis, caches):
+    respite = start_respite(redis, wait=FOR_EVER, caches=caches)
+    filler = respite.client()
+    assert filler("GET", "k") is None
+    waiters = [respite.client(protocol=2 + number % 2) for number in range(20)]
+    for waiter in waiters:
+        waiter.send("GET", "k")
+    eventually(lambda: redis.calls("get") == 21)
+    assert waiters[-1].is_silent(0.3)
+    assert filler("SET", "k", "v") == OK
+    assert [waiter.read() for waiter in waiters] == [b"v"] * 20
+    assert redis.calls("get") - 21 < 10

@@ -33,7 +33,7 @@ void CacheRead::start(Client& from, Slot slot, const command::Request& sent,
   if (!is_mget() && request.args.size() > 2) rest_ = resp::OwnedArgs(request.args.subspan(2));
 
   if (read_locally()) return consider(reply_.view());
-  send(request, !of_hash);
+  send(request);
 }
 
 bool CacheRead::read_locally() {
@@ -56,7 +56,8 @@ bool CacheRead::read_locally() {
   return true;
 }
 
-void CacheRead::send(const command::Request& request, bool with_lifetimes) {
+void CacheRead::send(const command::Request& request) {
+  const bool with_lifetimes = !consulted_ && !of_hash;
   const bool changes_lifetime = spec_->id == command::Id::kGetEx && request.args.size() > 2;
   if (changes_lifetime) {
     const lifetime::Target target = shared_.target_of(keys_.front().info);
@@ -68,13 +69,13 @@ void CacheRead::send(const command::Request& request, bool with_lifetimes) {
 
   // When the value comes last, it goes to the client without being copied.
   if (with_lifetimes && !changes_lifetime) ask_for_lifetimes();
-  resp::Buffer& out = shared_.wire.router.begin(shared_.wire.route(request));
-  if (plan_) {
-    shared_.encode(out, plan_->steps.front(), request);
+  if (consulted_ && !plan_) {
+    shared_.rereads.send(request, *this, kTheRead);
   } else {
-    shared_.wire.encode(out, request);
+    resp::Buffer& out = shared_.wire.router.begin(shared_.wire.route(request));
+    shared_.encode(out, plan_ ? plan_->steps.front() : lifetime::Step(), request);
+    shared_.wire.router.commit(*this, kTheRead);
   }
-  shared_.wire.router.commit(*this, kTheRead);
   ++unanswered_;
   if (with_lifetimes && changes_lifetime) ask_for_lifetimes();
 }
@@ -98,7 +99,7 @@ void CacheRead::read_again() {
   std::vector<uint32_t> positions(keys_.size());
   std::iota(positions.begin(), positions.end(), 1);
   reply_.release();
-  send({spec_, words, positions, db_, protocol_}, false);
+  send({spec_, words, positions, db_, protocol_});
 }
 
 void CacheRead::on_reply(uint64_t tag, const upstream::Reply& reply) {

@@ -52,7 +52,7 @@ class CacheRead final : public coalesce::Read, upstream::ReplySink {
 
   [[nodiscard]] bool is_mget() const { return spec_->id == command::Id::kMGet; }
   bool read_locally();
-  void send(const command::Request& request, bool with_lifetimes);
+  void send(const command::Request& request);
   void ask_for_lifetimes();
   void read_again();
   void on_reply(uint64_t tag, const upstream::Reply& reply) override;

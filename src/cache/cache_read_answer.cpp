@@ -38,11 +38,13 @@ void CacheRead::consider(std::string_view frame) {
     }
   }
 
-  if (!missing.empty() || consulted_) {
+  if (!missing.empty()) {
     shared_.leases.missing(*this, missing, now);
   } else if (!due.empty()) {
     shared_.leases.due(*this, due, now);
   } else {
+    // A miss that an earlier round granted is no longer needed.
+    shared_.leases.cancel(*this);
     for (size_t i = 0; i < keys_.size(); ++i) count(keys_[i], is_miss(values_[i]));
     return answer(frame);
   }
@@ -85,7 +87,7 @@ void CacheRead::follow_invalidations() {
 
 void CacheRead::proceed() {
   if (client_->gone) return fail(reply_.view());
-  if (must_read_again()) return read_again();
+  if (must_read_again() && !is_sealed()) return read_again();
   conclude();
 }
 

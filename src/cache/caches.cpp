@@ -135,7 +135,9 @@ void Caches::drain() {
 
 void Caches::run_deferred() {
   leases_.advance(shared_.loop.now());
-  while (coalesce::Read* read = leases_.next_decided()) static_cast<CacheRead*>(read)->resume();
+  shared_.rereads.together([this] {
+    while (coalesce::Read* read = leases_.next_decided()) static_cast<CacheRead*>(read)->resume();
+  });
   const coalesce::Time deadline = leases_.next_deadline();
   if (deadline != coalesce::kNever && (!timer_.active() || deadline < timer_.deadline()))
     timer_.start_at(deadline);

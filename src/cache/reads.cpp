@@ -1,5 +1,7 @@
 #include "cache/reads.h"
 
+#include <algorithm>
+
 namespace respite::cache {
 namespace {
 
@@ -27,9 +29,10 @@ void Reads::start(Client& client, Slot slot, const command::Request& sent, const
 void Reads::complete(CacheRead& read, std::string_view frame) {
   Client& client = *read.client_;
   const Slot slot = read.slot_;
-  const std::string& key = read.keys_.front().info.real;
-  note_reply(client, slot, key);
-  if (idle_.size() < kMostIdleReads && read.keys_.size() <= kMostIdleKeys && key.size() <= kLongestIdleKey) {
+  note_reply(client, slot, read.keys_.front().info.real);
+  const auto is_short = [](const auto& key) { return key.info.real.size() <= kLongestIdleKey; };
+  if (idle_.size() < kMostIdleReads && read.keys_.size() <= kMostIdleKeys &&
+      std::ranges::all_of(read.keys_, is_short)) {
     spare_links_.splice(spare_links_.begin(), client.reads, read.place_in_client_);
     idle_.splice(idle_.begin(), active_, read.place_in_owner_);
   } else {

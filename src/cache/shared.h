@@ -11,6 +11,7 @@
 #include "cache/client.h"
 #include "cache/deletes.h"
 #include "cache/records.h"
+#include "cache/rereads.h"
 #include "cache/wire.h"
 #include "coalesce/leases.h"
 #include "config/policies.h"
@@ -68,6 +69,7 @@ struct Shared {
   coalesce::Leases& leases;
   Deletes& deletes;
 
+  Rereads rereads{wire};
   std::shared_ptr<const config::Policies> policies;
   // One for each of `policies->caches()`.
   std::vector<std::shared_ptr<coalesce::Policy>> per_cache;

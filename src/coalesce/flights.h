@@ -86,7 +86,9 @@ class Flights {
     std::vector<Flight*> flights;
   };
 
-  Flight* find(int db, std::string_view key) { return flights_.find(name_.of(db, key)); }
+  Flight* find(int db, std::string_view key) {
+    return key.size() > kLongestKey ? nullptr : flights_.find(name_.of(db, key));
+  }
   Shape& shape(const Flight& flight) { return shapes_.of(KeyName::key_in(flight.name)); }
   bool is_worth_waiting_for(const Flight& flight, ClientId client, Time now);
   bool start_trial(Time now);

@@ -57,7 +57,7 @@ class Leases {
   // No other sidecar may have the same `identity`, ever.
   Leases(LeaseStore& store, std::string identity) : store_(store), identity_(std::move(identity)) {}
 
-  // Reads (leases_reads.cpp). `keys` are those that Redis's latest reply lacks.
+  // Reads (leases_reads.cpp). `keys` are those that Redis's latest reply lacks, at least one.
   void missing(Read& read, std::span<const Subject> keys, Time now);
   // For a read that found all its keys: those that are due and `may_refresh`.
   void due(Read& read, std::span<const Subject> keys, Time now);
@@ -66,7 +66,8 @@ class Leases {
   void seal(Read& read);
   // Another reply is stuck behind the read.
   void hurry(Read& read, Time now);
-  // Its client has left, or gets an error: takes back its misses, and decides it if it is undecided.
+  // Its client has left, or gets an error or only hits: takes back its misses, and decides it if it is
+  // undecided.
   void cancel(Read& read);
   // A decided read is sent again for other keys: takes back its misses, and lets it wait out its deadline.
   void redirect(Read& read);

@@ -161,9 +161,10 @@ class Sidecar final : LeaseStore {
         due.push_back(key);
       }
     }
-    if (std::exchange(get.consulted, true) || !missing.empty())
-      return leases.missing(get, missing, world_.now());
-    if (!due.empty()) return leases.due(get, due, world_.now());
+    const bool first_reply = !std::exchange(get.consulted, true);
+    if (!missing.empty()) return leases.missing(get, missing, world_.now());
+    if (first_reply && !due.empty()) return leases.due(get, due, world_.now());
+    leases.cancel(get);
     answer(get);
   }
 

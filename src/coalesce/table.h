@@ -8,6 +8,9 @@
 
 namespace respite::coalesce {
 
+// Storage for a longer name is not kept for the next one.
+inline constexpr size_t kLongestKeptName = 4096;
+
 // A map by name that knows its oldest entry, so that its owner can bound it. Entries keep their addresses.
 // An insertion reuses the storage of the last erased entry, so a full table turns over without allocating.
 template <typename Value>
@@ -45,6 +48,7 @@ class Table {
   void erase(Entry& entry) {
     spare_node_ = index_.extract(entry.name);
     static_cast<Value&>(entry) = Value();
+    if (entry.name.capacity() > kLongestKeptName) std::string().swap(entry.name);
     spare_.clear();
     spare_.splice(spare_.end(), entries_, spare_node_.mapped());
   }
@@ -71,6 +75,7 @@ class KeyName {
  public:
   // The result lasts until the next call.
   std::string_view of(int db, std::string_view key) {
+    if (text_.capacity() > kLongestKeptName) std::string().swap(text_);
     text_.assign(reinterpret_cast<const char*>(&db), sizeof db);
     return text_.append(key);
   }

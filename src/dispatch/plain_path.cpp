@@ -15,8 +15,9 @@ namespace {
 using cache::Access;
 
 constexpr std::array<std::string_view, 1> kKeepTtl = {"KEEPTTL"};
-// The tickets of a larger burst are given back after it.
+// The storage of a larger burst, or a wider command, is given back after it.
 constexpr size_t kMostTicketsKept = 8192;
+constexpr size_t kMostWordsKept = 4096;
 
 }  // namespace
 
@@ -24,6 +25,7 @@ PlainPath::PlainPath(net::Loop& loop, cache::Wire wire, cache::Caches& caches, m
                      const config::Policies& policies)
     : loop_(loop),
       wire_(wire),
+      rereads_(wire),
       caches_(caches),
       counters_(registry.cache(metrics::kDefaultCache)),
       keep_ttl_(policies.keep_ttl()),
@@ -170,8 +172,7 @@ void PlainPath::read_again(uint64_t index) {
   words_.insert(words_.begin(), note.spec->name);
   command::find_keys(*note.spec, words_, positions_);
   const command::Request request{note.spec, words_, positions_, note.db, note.protocol};
-  wire_.encode(wire_.router.begin(wire_.route(request)), request);
-  wire_.router.commit(*this, index);
+  rereads_.send(request, *this, index);
 
   counters_.hold_duration.observe(loop_.now() - ticket.held_at);
   ticket.line->hold.reset();
@@ -179,7 +180,9 @@ void PlainPath::read_again(uint64_t index) {
 }
 
 void PlainPath::follow_flights() {
-  while (const auto read = flights_.next_released()) read_again(*read);
+  rereads_.together([this] {
+    while (const auto read = flights_.next_released()) read_again(*read);
+  });
   const coalesce::Time deadline = flights_.next_deadline();
   if (deadline != coalesce::kNever && (!timer_.active() || deadline < timer_.deadline()))
     timer_.start_at(deadline);
@@ -219,6 +222,11 @@ uint64_t PlainPath::take_ticket() {
 void PlainPath::return_ticket(uint64_t index) {
   tickets_[index].note.words.clear();
   free_tickets_.push_back(index);
+  if (words_.capacity() > kMostWordsKept) {
+    words_ = std::vector<std::string_view>();
+    missing_ = std::vector<std::string_view>();
+    positions_ = std::vector<uint32_t>();
+  }
   if (free_tickets_.size() > kMostTicketsKept && free_tickets_.size() == tickets_.size()) {
     tickets_ = std::vector<Ticket>();
     free_tickets_ = std::vector<uint64_t>();

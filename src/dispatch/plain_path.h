@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cache/access.h"
+#include "cache/rereads.h"
 #include "cache/wire.h"
 #include "coalesce/flights.h"
 #include "dispatch/caller.h"
@@ -79,6 +80,7 @@ class PlainPath final : upstream::ReplySink {
 
   net::Loop& loop_;
   cache::Wire wire_;
+  cache::Rereads rereads_;
   cache::Caches& caches_;
   metrics::CacheCounters& counters_;
   bool keep_ttl_;
