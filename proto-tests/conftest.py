@@ -21,8 +21,11 @@ def pytest_collection_modifyitems(config, items):
         fixtures = set(item.fixturenames)
         if TOPOLOGY == "cluster" and item.get_closest_marker("standalone"):
             return False
-        brings_its_own = "start_redis" in fixtures or item.get_closest_marker("own_servers")
-        return fixtures & {"upstream", "respite"} or ("start_respite" in fixtures and not brings_its_own)
+        if item.get_closest_marker("own_servers"):
+            return False
+        return fixtures & {"upstream", "respite"} or fixtures & {"start_respite", "start_redis"} == {
+            "start_respite"
+        }
 
     if TOPOLOGY != "standalone":
         config.hook.pytest_deselected(items=[item for item in items if not applies(item)])

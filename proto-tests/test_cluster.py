@@ -109,6 +109,19 @@ def test_messages_and_invalidations_come_from_every_primary(respite, client, dir
     assert sorted(client("PUBSUB", "SHARDCHANNELS")) == sorted(key.encode() for key in spread)
 
 
+def test_a_subscription_to_key_events_is_confirmed_only_once_every_primary_has_it(client, upstream):
+    slow = upstream.primaries[-1]
+    slow.freeze()
+    try:
+        client.send("SUBSCRIBE", "__keyevent@0__:set", "news")
+        assert client.is_silent()
+    finally:
+        slow.thaw()
+    assert [client.push()[1:] for _ in range(2)] == [[b"__keyevent@0__:set", 1], [b"news", 2]]
+    assert client("UNSUBSCRIBE")[2] == 1 and client.push()[2] == 0
+    assert client("PING") == "PONG"
+
+
 def test_a_pipeline_keeps_its_order_through_a_migration(client, upstream):
     def push_more():
         length = client("LLEN", "{t}a")

@@ -1,5 +1,7 @@
 #include "client/subscriptions.h"
 
+#include <algorithm>
+
 #include "client/connection.h"
 #include "resp/writer.h"
 
@@ -42,33 +44,50 @@ void Subscriptions::run(const command::Request& request, Slot slot) {
   if (!link_.open(kHome)) return session_.answer(slot, limit_error(session_.shared, "dedicated"));
 
   unconfirmed_ = decltype(unconfirmed_)(args.begin() + 1, args.end());
-  send({request.spec, args}, kind);
-  await_frames([this, slot, spec = request.spec](const upstream::Reply& reply) {
+  Callback done = [this, slot, spec = request.spec](const upstream::Reply& reply) {
     resp::Buffer error;
     if (!reply.frame.empty()) session_.shared.prefix.strip_reply(error, *spec, reply.frame);
     session_.answer(slot, error.view());
+  };
+  if (kind != kShard) prepare_other_primaries({request.spec, args});
+  if (!is_preparing_) return send({request.spec, args}, kind, std::move(done));
+  await_frames([this, kind, done, spec = request.spec, kept = resp::OwnedArgs(args)](const auto& reply) {
+    reply.frame.empty() ? send({spec, kept.args()}, kind, done) : done(reply);
   });
 }
 
-void Subscriptions::send(const command::Request& request, Kind kind) {
-  auto send_to = [&](const upstream::Route& route, resp::Args args) {
-    resp::Buffer wire;
-    session_.shared.prefix.encode(wire, {request.spec, args});
-    link_.stream(route, wire.view());
-    frames_per_command_ = args.size() - 1;
-    frames_due_ += frames_per_command_;
-  };
-  const upstream::Router& router = session_.shared.router;
-  if (!router.is_cluster()) return send_to(kHome, request.args);
-
+// Each primary tells only of its own keys. The first primary's confirmation is the client's, so the others
+// are asked before it.
+void Subscriptions::prepare_other_primaries(const command::Request& request) {
+  upstream::Route route = kHome;
   for (std::string_view name : request.args.subspan(1)) {
-    const std::array args = {request.args[0], name};
-    upstream::Route route = kHome;
-    if (kind == kShard) route.key = {session_.shared.prefix.text(), name};
-    // Each primary tells only of its own keys.
-    const size_t shards = kind != kShard && name.starts_with("__key") ? router.shard_count() : 1;
-    for (; *route.shard < shards; ++*route.shard) send_to(route, args);
+    if (!name.starts_with("__key")) continue;
+    for (route.shard = 1; *route.shard < session_.shared.router.shard_count(); ++*route.shard) {
+      stream(route, {request.spec, std::array{request.args[0], name}});
+      is_preparing_ = true;
+    }
   }
+}
+
+void Subscriptions::send(const command::Request& request, Kind kind, Callback done) {
+  if (kind == kShard && session_.shared.router.is_cluster()) {
+    upstream::Route route = kHome;
+    for (std::string_view name : request.args.subspan(1)) {
+      route.key = {session_.shared.prefix.text(), name};
+      stream(route, {request.spec, std::array{request.args[0], name}});
+    }
+  } else {
+    stream(kHome, request);
+  }
+  await_frames(std::move(done));
+}
+
+void Subscriptions::stream(const upstream::Route& route, const command::Request& request) {
+  resp::Buffer wire;
+  session_.shared.prefix.encode(wire, request);
+  link_.stream(route, wire.view());
+  frames_per_command_ = request.args.size() - 1;
+  frames_due_ += frames_per_command_;
 }
 
 void Subscriptions::ping(const command::Request& request, Slot slot) {
@@ -98,10 +117,15 @@ void Subscriptions::on_frame(std::string_view frame) {
   if (!session_.shared.prefix.strip_push(stripped, frame)) return;
   const resp::Value push(stripped.view());
   if (const std::string_view verb = push[0].text(); verb.ends_with("subscribe")) {
-    on_confirmation(verb, push[1].text());
-  } else {
+    // A sharded subscription may end by itself meanwhile.
+    is_preparing_&& kind_of(verb) != kShard ? count_frames(1) : on_confirmation(verb, push[1].text());
+  } else if (!unconfirmed_.contains(push[1].text()) || is_subscribed_to(push[1].text())) {
     forward(push.frame());
   }
+}
+
+bool Subscriptions::is_subscribed_to(std::string_view name) const {
+  return std::ranges::any_of(names_, [name](const auto& names) { return names.contains(name); });
 }
 
 void Subscriptions::on_confirmation(std::string_view verb, std::string_view name) {
@@ -126,6 +150,7 @@ void Subscriptions::count_frames(size_t frames) {
   frames_due_ -= std::min(frames, frames_due_);
   if (frames_due_ > 0) return;
   timeout_.cancel();
+  if (std::exchange(is_preparing_, false) && error_.empty()) return std::exchange(done_, nullptr)({});
   unconfirmed_.clear();
   // On Cluster, a subscription may be left on a primary that is no longer where its name leads.
   if (!any()) session_.shared.router.is_cluster() ? link_.close() : link_.release();
@@ -157,6 +182,8 @@ void Subscriptions::on_lost(std::string_view error) {
 
 void Subscriptions::close() {
   link_.close();
+  // What was being prepared is not sent now.
+  if (std::exchange(is_preparing_, false) && error_.empty()) error_ = "-ERR respite: cancelled\r\n";
   names_ = {};
   name_bytes_ = 0;
   count_frames(frames_due_);

@@ -35,7 +35,10 @@ class Subscriptions {
   void close();
 
  private:
-  void send(const command::Request& request, Kind kind);
+  void prepare_other_primaries(const command::Request& request);
+  void send(const command::Request& request, Kind kind, Callback done);
+  void stream(const upstream::Route& route, const command::Request& request);
+  [[nodiscard]] bool is_subscribed_to(std::string_view name) const;
   void await_frames(Callback done);
   void on_frame(std::string_view frame);
   void on_confirmation(std::string_view verb, std::string_view name);
@@ -55,6 +58,7 @@ class Subscriptions {
   std::multiset<std::string, std::less<>> unconfirmed_;
   size_t frames_due_ = 0;
   size_t frames_per_command_ = 0;  // An error comes instead of all these.
+  bool is_preparing_ = false;
   std::string error_;
 };
 
