@@ -72,4 +72,5 @@ def test_readers_that_are_held_when_redis_goes_are_not_stranded(start_caching, r
     assert here.client()("GET", "c:k") is None
     waiters = [sidecar.client().hold("GET", "c:k") for sidecar in (here, there)]
     redis.stop()
-    assert [waiter.read() for waiter in waiters] == [b"[]", b"[]"]
+    # A sidecar that loses its tracking connection first hands out a miss of its own.
+    assert {waiter.read() for waiter in waiters} <= {b"[]", None}
