@@ -155,6 +155,17 @@ def test_a_client_that_stops_writing_still_gets_its_replies(client):
     assert client.read_until_closed() == [1, 2, 3]
 
 
+@pytest.mark.parametrize("before", [[], ["PING"]], ids=["pop first", "pop later"])
+def test_a_client_that_stops_writing_pops_what_is_there_and_no_more(respite, client, before):
+    assert client("RPUSH", "q", "job") == 1
+    leaver = respite.client()
+    leaver.send_all([*before, "BLPOP q 0", "BLPOP q 0", "SET after 1"])
+    leaver.socket.shutdown(socket.SHUT_WR)
+    assert leaver.read_until_closed() == ["PONG"] * len(before) + [[b"q", b"job"]]
+    assert client.pipeline("RPUSH q job", "LLEN q", "EXISTS after") == [1, 1, 0]
+    assert respite.metric("respite_errors_total", cause="may_have_run") == 0
+
+
 def test_mangled_requests_harm_nobody(respite, upstream):
     generator = random.Random(2)
     bystander = respite.client()

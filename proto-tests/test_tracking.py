@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import OK, is_error
+from harness import OK, eventually, is_error, is_outage
 
 
 @pytest.fixture
@@ -31,6 +31,7 @@ def test_tracking_info_and_errors_name_bare_prefixes(same_as_redis):
         *["CLIENT TRACKING ON PREFIX a", "CLIENT TRACKING ON BCAST PREFIX a PREFIX ab"],
         *["CLIENT TRACKING ON BCAST PREFIX a", "CLIENT TRACKING ON BCAST PREFIX ab", "CLIENT TRACKINGINFO"],
         *["CLIENT GETREDIR", "CLIENT TRACKING OFF", "CLIENT TRACKING ON BCAST", "CLIENT TRACKINGINFO"],
+        *["CLIENT TRACKING OFF", "CLIENT TRACKING OFF NOSUCH", "CLIENT TRACKING ON REDIRECT x"],
     )
     assert is_error(replies[5], containing="overlaps")
 
@@ -73,3 +74,44 @@ def test_a_redirect_cannot_name_a_connection_outside_this_sidecar(client, upstre
     strangers = [upstream.client()("CLIENT", "ID") for _ in range(3)]
     stranger = next(each for each in strangers if each != client("CLIENT", "ID"))
     assert is_error(client("CLIENT", "TRACKING", "ON", "REDIRECT", stranger))
+
+
+def test_a_redirect_that_finds_the_pool_full_keeps_no_connection(start_respite):
+    client = start_respite(limits={"dedicated": 1}).client()
+    reply = client("CLIENT", "TRACKING", "ON", "REDIRECT", client("CLIENT", "ID"))
+    assert is_error(reply, containing="limits.dedicated")
+    assert client("WATCH", "k") == OK
+
+
+def test_a_redirect_whose_target_left_is_reported_broken(respite, tracker, client):
+    with respite.client() as target:
+        target_id = target("CLIENT", "ID")
+        assert tracker.pipeline(f"CLIENT TRACKING ON REDIRECT {target_id}", "GET k") == [OK, None]
+    eventually(lambda: not client.client_list("ID", target_id))
+    assert client("SET", "k", 1) == OK
+    assert tracker.push() == [b"tracking-redir-broken", target_id]
+
+
+def test_a_redirect_that_died_disconnects_its_target_too(start_respite, start_relay, redis):
+    relay = start_relay(redis)
+    respite = start_respite(relay)
+    tracker, target = respite.client(), respite.client(protocol=3)
+    assert tracker("CLIENT", "TRACKING", "ON", "REDIRECT", target("CLIENT", "ID")) == OK
+    relay.cut()
+    for each in (tracker, target):
+        assert all(map(is_outage, each.read_until_closed()))
+
+
+def test_invalidations_follow_a_change_of_protocol(client, direct):
+    client.pipeline("CLIENT TRACKING ON", "GET a", "GET b", "HELLO 3")
+    assert direct("SET", "prod:a", 1) == OK
+    assert client.push() == [b"invalidate", [b"a"]]
+    client("HELLO", 2)
+    assert direct("SET", "prod:b", 1) == OK
+    assert client("GET", "b") == b"1" and not client.pushes
+
+
+def test_a_ping_is_the_command_that_caching_no_applies_to(tracker, client):
+    tracker.pipeline("CLIENT TRACKING ON OPTOUT", "CLIENT CACHING NO", "PING", "GET k")
+    assert client("SET", "k", 1) == OK
+    assert tracker("PING") == "PONG" and list(tracker.pushes) == [[b"invalidate", [b"k"]]]

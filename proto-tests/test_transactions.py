@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import OK, QUEUED, eventually, in_parallel, is_error, is_refusal
+from harness import OK, QUEUED, eventually, in_parallel, is_error, is_outage, is_refusal
 
 
 def test_concurrent_transactions_do_not_mix(respite, client):
@@ -42,6 +42,7 @@ def test_nothing_is_sent_before_exec(respite, client, upstream):
         "WATCH k; SET k own; EXEC; DISCARD; MULTI; INCR n; EXEC",
         "WATCH k; SELECT 1; SET k elsewhere; MULTI; INCR n; EXEC; GET n",
         "WATCH k; SET k own; MULTI; EXEC",
+        "WATCH k; MULTI; SET k v; EXEC now; SET k own; MULTI; INCR n; EXEC",
     ],
 )
 def test_transactions_behave_as_on_redis(same_as_redis, commands):
@@ -114,3 +115,19 @@ def test_optimistic_locking_loses_no_update(respite, client):
 
     in_parallel(add_ten, [respite.client() for _ in range(10)])
     assert client("GET", "n") == b"100"
+
+
+def test_an_abort_names_what_redis_turned_down(start_caching, redis):
+    client = start_caching(redis, ttl="1h").client()
+    assert redis.client()("CONFIG", "SET", "maxmemory", 1) == OK
+    assert is_error(client.pipeline("MULTI", "SET k v", "EXEC")[-1], "EXECABORT", containing="OOM")
+    assert is_error(client.pipeline("WATCH w", "SET c:k v")[-1], "OOM")
+
+
+def test_a_select_that_meets_an_outage_says_so_and_aborts(start_respite, redis):
+    respite = start_respite(redis)
+    client = respite.client()
+    redis.stop()
+    respite.wait_for_upstream(up=False)
+    assert client("MULTI") == OK and is_outage(client("SELECT", 3))
+    assert is_error(client("EXEC"), "EXECABORT")

@@ -19,20 +19,23 @@ BatchedCommand::BatchedCommand(Session& session, const command::Request& request
       commands_(static_cast<uint32_t>(batch_->add(request, wire_))) {}
 
 void BatchedCommand::send(Callback done) {
-  OwnConnection& own = session_.own();
-  if (commands_ == 0 || (own.is_watching() && own.tracking().is_on())) {
+  if (commands_ == 0 || (session_.is_watching() && session_.is_tracking())) {
     return send_on_own_connection(std::move(done));
   }
   const bool wrapped = commands_ > 1;
-  auto finish = [batch = batch_, wrapped, done = std::move(done)](const upstream::Reply& reply) {
+  auto finish = [batch = batch_, wrapped, count = commands_,
+                 done = std::move(done)](const upstream::Reply& reply) {
     const resp::Value value(reply.frame);
-    if (reply.failed() || (wrapped && !value.is_aggregate())) return done(reply);
-    finish_only_command(*batch, wrapped ? value.elements() : std::vector{value}, done);
+    if (reply.failed()) return done(reply);
+    if (wrapped && value.is_aggregate()) return finish_only_command(*batch, value.elements(), done);
+    // The client sent no MULTI, so it gets the cause of an EXECABORT instead.
+    const resp::Value only = reply.first_error.empty() ? value : resp::Value(reply.first_error);
+    finish_only_command(*batch, std::vector(count, only), done);
   };
   if (wrapped) {
-    own.send(route(), encode({"MULTI"}).append(wire_.view()) + encode({"EXEC"}), commands_ + 2, finish);
+    session_.send(route(), encode({"MULTI"}).append(wire_.view()) + encode({"EXEC"}), commands_ + 2, finish);
   } else {
-    own.send(route(), wire_.view(), 1, finish);
+    session_.send(route(), wire_.view(), 1, finish);
   }
 }
 

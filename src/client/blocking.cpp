@@ -56,7 +56,7 @@ void wait_for_replicas(Session& session, resp::Args args, std::chrono::milliseco
 }  // namespace
 
 void run_blocking(Session& session, const command::Request& request, Slot slot) {
-  if (!session.may_block()) {
+  if (session.is_draining()) {
     session.answer(slot, "-ERR respite: not sent, since the connection is closing\r\n");
     return session.connection.finish();
   }
@@ -64,16 +64,21 @@ void run_blocking(Session& session, const command::Request& request, Slot slot) 
   if (timeout.count() == 0) timeout = upstream::Dedicated::kForever;
 
   Callback done = [&session, slot](const upstream::Reply& reply) {
-    session.answer(slot, reply.frame);
+    // As on Redis, a client that leaves while it is blocked gets no reply, and its later commands do not run.
+    const bool cancelled = session.client_left() && is_outage(reply.frame);
+    session.answer(slot, cancelled ? std::string_view() : reply.frame);
+    if (cancelled) session.connection.finish();
     session.own().blocked.reset();
     session.own().settle();
   };
   if (request.spec->id == command::Id::kWait || request.spec->id == command::Id::kWaitAof) {
-    return wait_for_replicas(session, request.args, timeout, std::move(done));
+    wait_for_replicas(session, request.args, timeout, std::move(done));
+  } else {
+    BatchedCommand command(session, request);
+    session.own().blocked.emplace(command.route());
+    command.send_on_own_connection(std::move(done), timeout);
   }
-  BatchedCommand command(session, request);
-  session.own().blocked.emplace(command.route());
-  command.send_on_own_connection(std::move(done), timeout);
+  if (session.client_left()) session.own().unblock(true);
 }
 
 }  // namespace respite::client

@@ -75,7 +75,7 @@ std::string list_clients(Session& session, resp::Args options) {
   const std::string type = by_type ? resp::to_lower(options[1].substr(0, 128)) : "";
   constexpr std::array<std::string_view, 5> kTypes = {"normal", "pubsub", "master", "replica", "slave"};
   if (by_type && std::find(kTypes.begin(), kTypes.end(), type) == kTypes.end()) {
-    return resp::error_frame("ERR Unknown client type '" + type + "'");
+    return resp::error_frame(fmt::format("ERR Unknown client type '{}'", options[1].substr(0, 128)));
   }
   for (const auto& [id, connection] : server.connections()) {
     Session& other = connection->session();

@@ -137,7 +137,7 @@ std::string run_reset(Session& session) {
 void check_database(Session& session, std::string_view index,
                     std::function<void(int db, std::string_view reply)> done) {
   const std::optional<int64_t> number = resp::to_integer(index);
-  if (!number) return done(session.profile.db, "-ERR value is not an integer or out of range\r\n");
+  if (!number) return done(session.profile.db, kNotAnInteger);
   if (*number < 0 || *number > INT_MAX) return done(session.profile.db, "-ERR DB index is out of range\r\n");
   const auto db = static_cast<int>(*number);
   if (db <= session.shared.highest_valid_db) return done(db, resp::kOk);

@@ -9,6 +9,8 @@
 // The commands that set a connection up. Each `run_` function returns its reply.
 namespace respite::client {
 
+inline constexpr std::string_view kNotAnInteger = "-ERR value is not an integer or out of range\r\n";
+
 std::string run_auth(Session& session, resp::Args args);
 std::string run_hello(Session& session, resp::Args args);
 std::string run_reset(Session& session);

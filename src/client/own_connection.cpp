@@ -31,12 +31,8 @@ bool OwnConnection::open(const upstream::Route& route, const Callback& done) {
 
 void OwnConnection::send(const upstream::Route& route, std::string_view encoded, uint32_t commands,
                          Callback done) {
-  if (tracking_.is_on()) {
-    tracking_.before_command(route);
-    return link_.send(route, encoded, commands, std::move(done));
-  }
-  session_.shared.router.begin(route).append(encoded);
-  session_.shared.router.commit_call(std::move(done), commands);
+  tracking_.before_command(route);
+  link_.send(route, encoded, commands, std::move(done));
 }
 
 void OwnConnection::settle() {
@@ -49,7 +45,9 @@ void OwnConnection::close() {
   link_.close();
 }
 
-void OwnConnection::unblock() {
+void OwnConnection::unblock(bool client_left) {
+  if (!is_blocked()) return;
+  if (client_left) return link_.hang_up();
   if (const std::optional<int64_t> id = link_.client_id()) {
     session_.shared.router.call(blocked->get(), {"CLIENT", "UNBLOCK", std::to_string(*id)},
                                 [](const upstream::Reply& /*unblocked*/) {});

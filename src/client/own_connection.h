@@ -32,7 +32,7 @@ class OwnConnection {
 
   // Borrows the connection. If there is none to be had, tells `done` and returns false.
   [[nodiscard]] bool open(const upstream::Route& route, const Callback& done);
-  // Sends commands that the client's state must see: over this connection while tracking, else a shared one.
+  // Sends the client's own commands over the open connection. `done` gets the reply to the last.
   void send(const upstream::Route& route, std::string_view encoded, uint32_t commands, Callback done);
   // Gives the connection back if the client no longer needs it.
   void settle();
@@ -47,8 +47,9 @@ class OwnConnection {
   // Where the client is blocked.
   std::optional<KeptRoute> blocked;
   [[nodiscard]] bool is_blocked() const { return blocked.has_value(); }
-  // Makes the blocked command time out. Unlike closing, that cannot lose an element that was just popped.
-  void unblock();
+  // Ends the block, if there is one, without losing an element that was just popped. Once the client has
+  // left, Redis is told so in the same way, and the command fails. Otherwise it times out.
+  void unblock(bool client_left);
 
  private:
   Session& session_;

@@ -58,8 +58,7 @@ void write_open_settings(resp::Value settings, resp::Buffer& out) {
 
 bool is_asked_upstream(command::Id id) {
   using command::Id;
-  return id == Id::kPing || id == Id::kEcho || id == Id::kInfo || id == Id::kRole || id == Id::kConfigGet ||
-         id == Id::kClusterKeySlot;
+  return id == Id::kPing || id == Id::kInfo || id == Id::kConfigGet || id == Id::kClusterKeySlot;
 }
 
 void write_server_view(const Shared& shared, command::Id id, resp::Value reply, resp::Buffer& out) {
@@ -83,8 +82,9 @@ void run_server_view(Session& session, const command::Request& request, Slot slo
     return session.answer(slot,
                           cluster_view(id, session.connection.stream()->local_address(), request.protocol));
   }
-  shared.prefix.encode(shared.router.begin(session.profile.route()), request);
-  shared.router.commit_call([&session, id, slot](const upstream::Reply& reply) {
+  resp::Buffer wire;
+  shared.prefix.encode(wire, request);
+  session.send(session.profile.route(), wire.view(), 1, [&session, id, slot](const upstream::Reply& reply) {
     resp::Buffer out;
     write_server_view(session.shared, id, resp::Value(reply.frame), out);
     session.answer(slot, out.view());

@@ -6,7 +6,7 @@
 // What clients are told about the server: one Redis that holds this environment alone, and no secrets.
 namespace respite::client {
 
-// PING, ECHO, INFO, ROLE, CONFIG GET, and the commands of a cluster-aware client.
+// PING, INFO, CONFIG GET, and the commands of a cluster-aware client.
 void run_server_view(Session& session, const command::Request& request, Slot slot);
 
 // Whether the command is among those that Redis always answers, for `write_server_view` to pass on.

@@ -94,8 +94,13 @@ Slot Session::open_slot(const command::Spec* spec) {
 
 bool Session::reject(const command::Spec* spec, std::string_view error) {
   dispatcher.interrupt();
-  if (transaction) transaction->spoil();
-  answer(open_slot(spec), error);
+  if (spec != nullptr && spec->id == Id::kExec) {
+    running_alone_ = true;
+    reject_exec(*this, open_slot(spec), error);
+  } else {
+    if (transaction) transaction->spoil();
+    answer(open_slot(spec), error);
+  }
   return true;
 }
 
@@ -115,10 +120,7 @@ bool Session::run_special(const command::Request& request) {
   const bool needs_redis = spec.id == Id::kExec || (!queued && spec.handling != Handling::kConnection &&
                                                     spec.handling != Handling::kTransaction);
   if (connection.is_behind_failure() && needs_redis) {
-    constexpr std::string_view kError =
-        "-ERR respite: upstream failed on an earlier command, so this one was not sent\r\n";
-    if (spec.id != Id::kExec || !transaction) return reject(&spec, kError);
-    transaction->spoil(kError);
+    return reject(&spec, "-ERR respite: upstream failed on an earlier command, so this one was not sent\r\n");
   }
 
   const bool alone = queued ? spec.id == Id::kSelect : runs_alone(request);
@@ -141,7 +143,7 @@ bool Session::runs_alone(const command::Request& request) const {
   switch (request.spec->id) {
     case Id::kExec:
     case Id::kDiscard:
-      return (own_ && own_->is_watching()) || (transaction && transaction->concerns_client());
+      return is_watching() || (transaction && transaction->concerns_client());
     case Id::kMulti:
       return false;
     case Id::kPing:
@@ -187,6 +189,7 @@ void Session::start_connection_command(const command::Request& request, Slot slo
     case Id::kAuth:
       return answer(slot, run_auth(*this, request.args));
     case Id::kHello:
+      if (is_tracking()) return own_->tracking().follow_hello(slot, run_hello(*this, request.args));
       return answer(slot, run_hello(*this, request.args));
     case Id::kReset:
       return answer(slot, run_reset(*this));
@@ -225,6 +228,12 @@ upstream::Router::Callback Session::answerer(Slot slot) {
   return [this, slot](const upstream::Reply& reply) { answer(slot, reply.frame); };
 }
 
+void Session::send(const upstream::Route& route, std::string_view encoded, uint32_t commands, Callback done) {
+  if (is_tracking()) return own_->send(route, encoded, commands, std::move(done));
+  shared.router.begin(route).append(encoded);
+  shared.router.commit_call(std::move(done), commands);
+}
+
 OwnConnection& Session::own() {
   if (!own_) own_ = std::make_unique<OwnConnection>(*this);
   return *own_;
@@ -239,6 +248,8 @@ bool Session::is_subscribed() const { return subscriptions_ && subscriptions_->a
 
 bool Session::is_blocked() const { return own_ && own_->is_blocked(); }
 
+bool Session::is_watching() const { return own_ && own_->is_watching(); }
+
 int64_t Session::tracking_redirect() const { return own_ ? own_->tracking().redirect() : -1; }
 
 size_t Session::buffered() const {
@@ -246,14 +257,9 @@ size_t Session::buffered() const {
 }
 
 void Session::stop_waiting(bool client_left) {
-  may_block_ = false;
+  input_ = client_left ? Input::kClientLeft : Input::kDraining;
   dispatcher.interrupt();
-  if (!is_blocked()) return;
-  if (client_left) {
-    connection.finish();
-  } else {
-    own_->unblock();
-  }
+  if (own_) own_->unblock(client_left);
 }
 
 void Session::forget_state() {

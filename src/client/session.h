@@ -48,19 +48,27 @@ class Session {
   // A callback that answers the slot with the reply as it is.
   upstream::Router::Callback answerer(Slot slot);
 
+  // Sends commands that tracking must see: over the client's own connection while it is on, else a shared
+  // one.
+  void send(const upstream::Route& route, std::string_view encoded, uint32_t commands,
+            upstream::Router::Callback done);
+
   // These are made on first use.
   OwnConnection& own();
   Subscriptions& subscriptions();
 
   [[nodiscard]] bool is_subscribed() const;
   [[nodiscard]] bool is_blocked() const;
+  [[nodiscard]] bool is_watching() const;
+  [[nodiscard]] bool is_tracking() const { return tracking_redirect() >= 0; }
   // As CLIENT GETREDIR says it.
   [[nodiscard]] int64_t tracking_redirect() const;
   [[nodiscard]] size_t buffered() const;
 
   // No more requests will come, so nothing may wait for other clients any longer.
   void stop_waiting(bool client_left);
-  [[nodiscard]] bool may_block() const { return may_block_; }
+  [[nodiscard]] bool client_left() const { return input_ == Input::kClientLeft; }
+  [[nodiscard]] bool is_draining() const { return input_ == Input::kDraining; }
   // Ends the transaction, the WATCH, the subscriptions and tracking.
   void forget_state();
   // The connection is closing. May be called repeatedly.
@@ -73,6 +81,8 @@ class Session {
   std::unique_ptr<Transaction> transaction;  // From MULTI on.
 
  private:
+  enum class Input : uint8_t { kOpen, kClientLeft, kDraining };
+
   [[nodiscard]] bool has_own_state() const;
   [[nodiscard]] std::string rejection(const command::Spec* spec, resp::Args args);
   [[nodiscard]] bool runs_alone(const command::Request& request) const;
@@ -85,7 +95,7 @@ class Session {
   std::unique_ptr<OwnConnection> own_;
   std::unique_ptr<Subscriptions> subscriptions_;
   bool running_alone_ = false;
-  bool may_block_ = true;
+  Input input_ = Input::kOpen;
   bool gone_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "client/tracking.h"
 
 #include "client/connection.h"
+#include "client/handshake.h"
 #include "client/own_connection.h"
 #include "client/server.h"
 #include "client/subscriptions.h"
@@ -46,7 +47,7 @@ void Tracking::describe(const command::Request& request, Slot slot) {
     }
     session_.answer(slot, frame);
   };
-  session_.own().send(session_.profile.route(), wire.view(), 1, done);
+  session_.send(session_.profile.route(), wire.view(), 1, done);
 }
 
 Tracking::Options Tracking::read_options(resp::Args args) {
@@ -66,9 +67,11 @@ Tracking::Options Tracking::read_options(resp::Args args) {
 }
 
 void Tracking::switch_tracking(const command::Request& request, Slot slot) {
-  if (!on_ && resp::is_word(request.args[2], "off")) return session_.answer(slot, resp::kOk);
+  if (!on_ && request.args.size() == 3 && resp::is_word(request.args[2], "off"))
+    return session_.answer(slot, resp::kOk);
   const Options options = read_options(request.args);
   if (options.redirect_at == 0) return send_to_primaries(request, options, {}, slot);
+  if (!resp::to_integer(request.args[options.redirect_at])) return session_.answer(slot, kNotAnInteger);
   if (session_.shared.server.find(options.redirect) == nullptr) {
     return session_.answer(slot, "-ERR The client ID you want redirect to does not exist\r\n");
   }
@@ -77,7 +80,7 @@ void Tracking::switch_tracking(const command::Request& request, Slot slot) {
   if (!inbox_.open(route)) return session_.answer(slot, limit_error(session_.shared, "dedicated"));
   Gather ids([this, slot, options, kept = request, args = resp::OwnedArgs(request.args)](const auto& frames) {
     if (const std::string_view first = first_error_or_first(frames); resp::Value(first).is_error()) {
-      return session_.answer(slot, first);
+      return end_switch(slot, first);
     }
     send_to_primaries({kept.spec, args.args(), {}, kept.db, kept.protocol}, options, frames, slot);
   });
@@ -91,19 +94,17 @@ void Tracking::send_to_primaries(const command::Request& request, const Options&
                                  const std::vector<std::string>& inbox_ids, Slot slot) {
   OwnConnection& own = session_.own();
   upstream::Route route = session_.profile.route();
-  if (!own.open(route, session_.answerer(slot))) return;
+  if (!own.open(route, [&](const upstream::Reply& error) { end_switch(slot, error.frame); })) return;
 
   const bool on = resp::is_word(request.args[2], "on");
-  Gather replies([this, &own, slot, on, options, spec = request.spec](const auto& frames) {
+  Gather replies([this, slot, on, options, spec = request.spec](const auto& frames) {
     resp::Buffer reply;
     session_.shared.prefix.strip_reply(reply, *spec, first_error_or_first(frames));
     if (reply.view() == resp::kOk) {
       on_ = on;
       options_ = options;
     }
-    session_.answer(slot, reply.view());
-    if (redirect() <= 0) inbox_.close();
-    own.settle();
+    end_switch(slot, reply.view());
   });
 
   std::vector<std::string_view> args(request.args.begin(), request.args.end());
@@ -117,10 +118,27 @@ void Tracking::send_to_primaries(const command::Request& request, const Options&
   }
 }
 
+// Keeps only the connections that tracking needs now.
+void Tracking::end_switch(Slot slot, std::string_view reply) {
+  session_.answer(slot, reply);
+  if (redirect() <= 0) inbox_.close();
+  session_.own().settle();
+}
+
 void Tracking::before_command(const upstream::Route& route) {
   if (!on_ || pending_caching_.empty()) return;
   session_.own().link().send(route, encode({"CLIENT", "CACHING", std::exchange(pending_caching_, {})}), 1,
                              [](const upstream::Reply& /*ok*/) {});
+}
+
+void Tracking::follow_hello(Slot slot, std::string reply) {
+  Gather pongs(
+      [this, slot, reply = std::move(reply)](const auto& /*frames*/) { session_.answer(slot, reply); });
+  upstream::Route route = session_.profile.route();
+  for (size_t shard = 0; shard < session_.shared.router.shard_count(); ++shard) {
+    route.shard = shard;
+    session_.send(route, encode({"PING"}), 1, pongs.next());
+  }
 }
 
 void Tracking::on_push(std::string_view frame) {

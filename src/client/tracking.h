@@ -30,6 +30,8 @@ class Tracking {
 
   // Sends a pending CLIENT CACHING to the server that gets the next command.
   void before_command(const upstream::Route& route);
+  // Answers a HELLO once Redis sends invalidations in the client's new protocol.
+  void follow_hello(Slot slot, std::string reply);
   void on_push(std::string_view frame);
   void forget();
 
@@ -50,6 +52,7 @@ class Tracking {
   void switch_tracking(const command::Request& request, Slot slot);
   void send_to_primaries(const command::Request& request, const Options& options,
                          const std::vector<std::string>& inbox_ids, Slot slot);
+  void end_switch(Slot slot, std::string_view reply);
   void describe(const command::Request& request, Slot slot);
   void pass_on(std::string_view frame);
   void send_to_redirect(std::string_view push);

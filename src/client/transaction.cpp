@@ -16,9 +16,8 @@ constexpr std::string_view kCrossSlot = "-CROSSSLOT Keys in request don't hash t
 
 // On Cluster, a WATCH guards only the primary that it was sent to.
 bool leaves_watched_slot(Session& session, const upstream::Route& route) {
-  const std::optional<KeptRoute>& watched = session.own().watched;
-  return session.shared.router.is_cluster() && watched && route.key &&
-         upstream::slot_of(*route.key) != upstream::slot_of(*watched->get().key);
+  return session.shared.router.is_cluster() && session.is_watching() && route.key &&
+         upstream::slot_of(*route.key) != upstream::slot_of(*session.own().watched->get().key);
 }
 
 void watch(Session& session, const command::Request& request, Slot slot) {
@@ -33,16 +32,23 @@ void watch(Session& session, const command::Request& request, Slot slot) {
 
 // Ends the WATCH, if there is one, and then answers with `frame`.
 void unwatch(Session& session, Slot slot, std::string_view frame) {
+  if (!session.is_watching()) return session.answer(slot, frame);
   OwnConnection& own = session.own();
-  if (!own.is_watching()) return session.answer(slot, frame);
   upstream::Route route = own.watched->get();
   route.db = session.profile.db;
   route.protocol = session.profile.protocol;
-  own.link().send(route, encode({"UNWATCH"}), 1, [&session, slot, frame](const upstream::Reply& reply) {
-    if (reply.frame == resp::kOk) session.own().watched.reset();
-    session.answer(slot, reply.frame == resp::kOk ? frame : reply.frame);
-    session.own().settle();
-  });
+  own.link().send(route, encode({"UNWATCH"}), 1,
+                  [&session, slot, frame = std::string(frame)](const auto& reply) {
+                    if (reply.frame == resp::kOk) session.own().watched.reset();
+                    session.answer(slot, reply.frame == resp::kOk ? frame : reply.frame);
+                    session.own().settle();
+                  });
+}
+
+// As Redis says it when it turns EXEC itself down.
+std::string aborted_because(std::string_view error) {
+  error.remove_prefix(error.starts_with("-ERR ") ? 5 : 1);
+  return std::string("-EXECABORT Transaction discarded because of: ").append(error);
 }
 
 }  // namespace
@@ -70,8 +76,11 @@ void Transaction::queue(const command::Request& request, Slot slot) {
         session_, request.args[1], [&session = session_, &spec, slot](int db, std::string_view reply) {
           Transaction* self = session.transaction.get();
           if (self == nullptr) return session.answer(slot, reply);
+          if (is_outage(reply)) {
+            self->spoil();
+            return session.answer(slot, reply);
+          }
           if (reply == resp::kOk) self->db_ = db;
-          if (is_outage(reply)) self->spoil();
           self->concerns_client_ = true;
           self->add(spec, reply == resp::kOk ? Way::kSelect : Way::kGiven, std::array{reply}, slot);
         });
@@ -94,8 +103,6 @@ void Transaction::add(const command::Spec& spec, Way way, resp::Args args, Slot 
   resp::write_command(commands_, args);
   session_.answer(slot, "+QUEUED\r\n");
 }
-
-void Transaction::spoil(std::string_view error) { error_ = error; }
 
 template <typename Visit>
 void Transaction::for_each(Visit visit) {
@@ -163,7 +170,7 @@ void Transaction::write_replies(dispatch::Batch& batch, resp::Value upstream_rep
   });
 }
 
-void Transaction::execute(const std::shared_ptr<Transaction>& self, Slot slot) {
+void Transaction::execute(const std::shared_ptr<Transaction>& self, const command::Spec& exec, Slot slot) {
   Session& session = self->session_;
   OwnConnection& own = session.own();
   auto batch = std::make_shared<dispatch::Batch>(session.dispatcher);
@@ -183,23 +190,26 @@ void Transaction::execute(const std::shared_ptr<Transaction>& self, Slot slot) {
     });
   }
   const bool watching = own.is_watching();
-  auto finish = [self, batch, watching, slot, untrackable, &session, &own](const upstream::Reply& reply) {
+  auto finish = [self, batch, watching, slot, untrackable, &session, &own,
+                 &exec](const upstream::Reply& reply) {
     resp::Buffer out;
     if (const resp::Value replies(reply.frame); replies.is_aggregate()) {
       self->write_replies(*batch, replies, out);
     } else {
       batch->abandon();
-      out.append(reply.frame);
+      // The client was told QUEUED, so only EXEC can tell it what Redis turned down.
+      const bool has_cause = reply.frame.starts_with("-EXECABORT") && !reply.first_error.empty();
+      session.shared.prefix.strip_reply(
+          out, exec, has_cause ? aborted_because(reply.first_error) : std::string(reply.frame));
     }
     session.answer(slot, out.view());
     own.tracking().invalidate(untrackable);
     if (watching) own.watched.reset();
     own.settle();
   };
-  if (!watching) return own.send(route, wire.view(), commands, std::move(finish));
+  if (!watching) return session.send(route, wire.view(), commands, std::move(finish));
   route.key = own.watched->get().key;
-  own.tracking().before_command(route);
-  own.link().send(route, wire.view(), commands, std::move(finish));
+  own.send(route, wire.view(), commands, std::move(finish));
 }
 
 void run_transaction_command(Session& session, const command::Request& request, Slot slot) {
@@ -218,8 +228,15 @@ void run_transaction_command(Session& session, const command::Request& request, 
 
   const std::shared_ptr<Transaction> transaction = std::move(session.transaction);
   if (id == Id::kDiscard) return unwatch(session, slot, resp::kOk);
-  if (!transaction->error().empty()) return unwatch(session, slot, transaction->error());
-  Transaction::execute(transaction, slot);
+  if (transaction->is_spoiled()) {
+    return unwatch(session, slot, "-EXECABORT Transaction discarded because of previous errors.\r\n");
+  }
+  Transaction::execute(transaction, *request.spec, slot);
+}
+
+void reject_exec(Session& session, Slot slot, std::string_view error) {
+  session.transaction.reset();
+  unwatch(session, slot, is_outage(error) ? std::string(error) : aborted_because(error));
 }
 
 }  // namespace respite::client

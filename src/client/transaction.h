@@ -19,9 +19,9 @@ class Transaction {
   // False for the few commands that act at once inside MULTI.
   static bool queues(const command::Spec& spec);
   void queue(const command::Request& request, Slot slot);
-  // EXEC will run nothing, and answer with `error`.
-  void spoil(std::string_view error = "-EXECABORT Transaction discarded because of previous errors.\r\n");
-  [[nodiscard]] std::string_view error() const { return error_; }
+  // A command was turned down, so EXEC will run nothing.
+  void spoil() { spoiled_ = true; }
+  [[nodiscard]] bool is_spoiled() const { return spoiled_; }
 
   // Whether it reads or changes the client's own state, so that EXEC has to run alone.
   [[nodiscard]] bool concerns_client() const { return concerns_client_; }
@@ -32,7 +32,7 @@ class Transaction {
   [[nodiscard]] size_t buffered() const { return commands_.size() + steps_.size() * sizeof(Step); }
 
   // Sends it, and answers the slot of EXEC.
-  static void execute(const std::shared_ptr<Transaction>& self, Slot slot);
+  static void execute(const std::shared_ptr<Transaction>& self, const command::Spec& exec, Slot slot);
 
  private:
   // Who makes a command's reply.
@@ -56,10 +56,12 @@ class Transaction {
   std::vector<Step> steps_;
   int db_;  // After the commands so far.
   bool concerns_client_ = false;
-  std::string_view error_;
+  bool spoiled_ = false;
 };
 
 // MULTI, EXEC, DISCARD, WATCH and UNWATCH.
 void run_transaction_command(Session& session, const command::Request& request, Slot slot);
+// Answers an EXEC that is turned down with `error`, which ends the transaction and the WATCH all the same.
+void reject_exec(Session& session, Slot slot, std::string_view error);
 
 }  // namespace respite::client

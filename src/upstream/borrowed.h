@@ -17,8 +17,9 @@ class Borrowed final : public Dedicated, Connection::Owner {
   void commit(ReplySink& sink, uint64_t tag, uint32_t commands,
               std::chrono::milliseconds blocks_for) override;
   void send() override;
+  void hang_up() override { connection_.hang_up(); }
   [[nodiscard]] std::optional<int64_t> client_id() const override;
-  void return_to_pool() override { is_clean_ = true; }
+  void return_to_pool() override { is_clean_ = !connection_.has_hung_up(); }
 
  private:
   void on_needed(Connection& connection) override;

@@ -25,6 +25,11 @@ void ClusterDedicated::send() {
   if (current_ != nullptr) current_->send();
 }
 
+void ClusterDedicated::hang_up() {
+  has_hung_up_ = true;
+  for (auto& [node, part] : parts_) part->hang_up();
+}
+
 std::optional<int64_t> ClusterDedicated::client_id() const {
   return current_ != nullptr ? current_->client_id() : std::nullopt;
 }
@@ -49,7 +54,9 @@ resp::Buffer& ClusterDedicated::begin_on(Node& node, const Route& route, std::op
 
 void ClusterDedicated::commit_there(ReplySink& sink, uint64_t tag, uint32_t commands,
                                     std::chrono::milliseconds blocks_for) {
-  if (current_ != nullptr) current_->commit(sink, tag, commands, blocks_for);
+  if (current_ == nullptr) return;
+  current_->commit(sink, tag, commands, blocks_for);
+  if (has_hung_up_) current_->hang_up();
 }
 
 void ClusterDedicated::on_served(Node& node, uint16_t slot, const Reply& reply) {

@@ -21,6 +21,7 @@ class ClusterDedicated final : public Dedicated,
   void commit(ReplySink& sink, uint64_t tag, uint32_t commands,
               std::chrono::milliseconds blocks_for) override;
   void send() override;
+  void hang_up() override;
   [[nodiscard]] std::optional<int64_t> client_id() const override;
 
   // What was set up on every primary, or on one by its number, is incomplete now.
@@ -55,6 +56,7 @@ class ClusterDedicated final : public Dedicated,
   std::optional<uint16_t> watched_slot_;
   const Node* watched_node_ = nullptr;
   bool uses_shard_numbers_ = false;
+  bool has_hung_up_ = false;
 
   std::string end_cause_;
   std::string end_frame_;

@@ -111,7 +111,8 @@ void Connection::write() {
   if (result.bytes > 0 && !units_.empty() && written_ < units_.front().end) last_progress_ = loop_.now();
   written_ += result.bytes;
   if (!options_.keeps_requests || units_.empty()) forget_until(written_);
-  if (written_ < batched_) stream_->wait_writable();
+  if (written_ < batched_) return stream_->wait_writable();
+  if (has_hung_up_ && written_ == out_start_ + out_.size()) stream_->shutdown_write();
 }
 
 void Connection::forget_until(uint64_t offset) {
@@ -188,7 +189,8 @@ void Connection::note_error(std::string_view frame) {
 
 void Connection::on_timer() {
   if (units_.empty() && !expects_frame_) return units_.set_capacity(0);
-  const auto blocks_for = batched_units_ > 0 ? units_.front().blocks_for : std::chrono::milliseconds(0);
+  const auto blocks_for =
+      batched_units_ > 0 && !has_hung_up_ ? units_.front().blocks_for : std::chrono::milliseconds(0);
   const auto silence = std::chrono::floor<std::chrono::milliseconds>(loop_.now() - last_progress_);
   // In this order nothing overflows, however long the command blocks.
   const auto left = std::min(blocks_for - silence, std::chrono::milliseconds(0)) + options_.timeout;

@@ -79,6 +79,8 @@ class Connection final : net::Stream::Handler, net::Deferred {
   void lose_soon(Loss loss);
   // Closes the socket once what was sent is answered. Later units wait for a new one.
   void renew();
+  // Shuts the sending side once all is written. From now on, no unit is given time to block.
+  void hang_up();
   // After a loss: if only commands that nobody waits for were sent, keeps the rest for a new socket.
   bool carry_over();
 
@@ -86,6 +88,7 @@ class Connection final : net::Stream::Handler, net::Deferred {
   Options& options() { return options_; }
   [[nodiscard]] bool is_open() const { return stream_ != nullptr; }
   [[nodiscard]] bool is_closed() const { return !stream_ && !dialling_; }
+  [[nodiscard]] bool has_hung_up() const { return has_hung_up_; }
   [[nodiscard]] bool owes_replies() const { return !units_.empty(); }
   [[nodiscard]] bool is_idle() const { return units_.empty() && !expects_frame_ && !loss_; }
   [[nodiscard]] const Greeting& greeting() const { return greeting_; }
@@ -133,6 +136,7 @@ class Connection final : net::Stream::Handler, net::Deferred {
   size_t batches_unanswered_ = 0;
   bool expects_frame_ = false;
   bool is_renewing_ = false;
+  bool has_hung_up_ = false;
   std::optional<Loss> loss_;
   std::string first_error_;
 

@@ -27,6 +27,12 @@ void Connection::renew() {
   wake();
 }
 
+void Connection::hang_up() {
+  if (std::exchange(has_hung_up_, true)) return;
+  last_progress_ = loop_.now();
+  if (stream_ && written_ == out_start_ + out_.size()) stream_->shutdown_write();
+}
+
 void Connection::close() {
   // What was given up on must not reach Redis after the commands that follow it on a new socket.
   if (stream_ && batched_units_ > 0) stream_->discard_unsent_on_close();

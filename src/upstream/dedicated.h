@@ -27,8 +27,8 @@ class DedicatedHandler {
 };
 
 // A connection that one client has to itself. It is usable at once: commands wait until it is connected.
-// Destroying it closes it, with no more calls to sinks or the handler, which is how a blocked pop is
-// cancelled. On Cluster it stands for one connection to each primary that its routes name.
+// Destroying it closes it, with no more calls to sinks or the handler.
+// On Cluster it stands for one connection to each primary that its routes name.
 class Dedicated {
  public:
   static constexpr std::chrono::milliseconds kForever = std::chrono::milliseconds::max();
@@ -45,6 +45,11 @@ class Dedicated {
   // written, and starts streaming: once earlier units are answered, every frame goes to `on_frame`.
   // Streaming ends with the next `commit`, which must wait until no more frames are due.
   virtual void send() = 0;
+
+  // Shuts the sending side once what was committed is sent. Redis then answers what it can answer at once,
+  // and closes, so a unit that blocks fails. Unlike closing, that does not lose an element that was just
+  // popped.
+  virtual void hang_up() = 0;
 
   // What CLIENT ID would say, once the first reply has come.
   [[nodiscard]] virtual std::optional<int64_t> client_id() const = 0;
