@@ -19,7 +19,8 @@ OwnConnection::OwnConnection(Session& session)
       link_(
           session.shared.router, [this](std::string_view push) { tracking_.on_push(push); },
           [this](std::string_view error) {
-            if (has_state()) session_.connection.finish(error);
+            if (is_watching()) session_.connection.finish(error);
+            if (tracking_.is_on()) tracking_.on_lost(error);
           }),
       tracking_(session) {}
 

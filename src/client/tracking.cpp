@@ -15,9 +15,7 @@ Tracking::Tracking(Session& session)
       inbox_(
           session.shared.router, [this](std::string_view push) { pass_on(push); },
           [this](std::string_view error) {
-            if (redirect() <= 0) return;
-            session_.connection.finish(error);
-            if (Connection* target = session_.shared.server.find(options_.redirect)) target->finish(error);
+            if (redirect() > 0) on_lost(error);
           }) {}
 
 void Tracking::run(const command::Request& request, Slot slot) {
@@ -177,6 +175,11 @@ void Tracking::send_to_redirect(std::string_view push) {
     session_.connection.push(">2\r\n" + resp::bulk_frame("tracking-redir-broken") +
                              resp::integer_frame(options_.redirect));
   }
+}
+
+void Tracking::on_lost(std::string_view error) {
+  session_.connection.finish(error);
+  if (Connection* target = session_.shared.server.find(redirect())) target->finish(error);
 }
 
 void Tracking::forget() {

@@ -33,6 +33,8 @@ class Tracking {
   // Answers a HELLO once Redis sends invalidations in the client's new protocol.
   void follow_hello(Slot slot, std::string reply);
   void on_push(std::string_view frame);
+  // Disconnects the client, and the one that it redirects to.
+  void on_lost(std::string_view error);
   void forget();
 
   // Redis cannot tell when `today` or a key in a namespace comes to mean another key, so the client must keep
