@@ -16,9 +16,8 @@ constexpr Fact writes(std::string_view name, Id id, int arity, KeyShape keys = K
 constexpr Fact pops(std::string_view name, Timeout timeout, ReplyNames reply = ReplyNames::kFirst) {
   return {.name = name, .handling = kBlocking, .reply = reply, .timeout = timeout};
 }
-constexpr Fact reads_streams(std::string_view name, Id id) {
+constexpr Fact reads_streams(std::string_view name) {
   return {.name = name,
-          .id = id,
           .handling = kBlocking,
           .reply = ReplyNames::kStreams,
           .timeout = Timeout::kBlockOption,
@@ -101,8 +100,8 @@ constexpr Fact kFacts[] = {
     pops("brpoplpush", Timeout::kLastInSeconds, ReplyNames::kNone),
     {.name = "lmpop", .reply = ReplyNames::kFirst},
     {.name = "zmpop", .reply = ReplyNames::kFirst},
-    reads_streams("xread", Id::kXRead),
-    reads_streams("xreadgroup", Id::kXReadGroup),
+    reads_streams("xread"),
+    reads_streams("xreadgroup"),
 
     with_names({"keys", Id::kKeys, kScanning, 2}, RequestNames::kFirst, ReplyNames::kList),
     with_names({"scan", Id::kScan, kScanning, -2}, RequestNames::kScanPattern, ReplyNames::kScan),
@@ -117,15 +116,13 @@ constexpr Fact kFacts[] = {
     with_names({"punsubscribe", Id::kPUnsubscribe, kSubscribe, -1}, RequestNames::kChannelPatterns),
     with_names({"ssubscribe", Id::kSSubscribe, kSubscribe, -2}, RequestNames::kShardChannels),
     with_names({"sunsubscribe", Id::kSUnsubscribe, kSubscribe, -1}, RequestNames::kShardChannels),
-    with_names({"publish", Id::kPublish, kForward, 3}, RequestNames::kFirst),
+    with_names({"publish", Id::kOther, kForward, 3}, RequestNames::kFirst),
     reads("spublish", Id::kSPublish, 3),
-    with_names({"pubsub|channels", Id::kPubSubChannels}, RequestNames::kListing, ReplyNames::kChannels),
-    with_names({"pubsub|shardchannels", Id::kPubSubShardChannels}, RequestNames::kListing,
-               ReplyNames::kChannels),
-    with_names({"pubsub|numsub", Id::kPubSubNumSub}, RequestNames::kChannels, ReplyNames::kCounts),
-    with_names({"pubsub|shardnumsub", Id::kPubSubShardNumSub}, RequestNames::kShardChannels,
-               ReplyNames::kCounts),
-    {"pubsub|numpat", Id::kPubSubNumPat},
+    with_names({"pubsub|channels"}, RequestNames::kListing, ReplyNames::kChannels),
+    with_names({"pubsub|shardchannels"}, RequestNames::kListing, ReplyNames::kChannels),
+    with_names({"pubsub|numsub"}, RequestNames::kChannels, ReplyNames::kCounts),
+    with_names({"pubsub|shardnumsub"}, RequestNames::kShardChannels, ReplyNames::kCounts),
+    {"pubsub|numpat"},
 
     {"eval", Id::kEval, kScript, -3, KeyShape::kAfterScript, true},
     {"evalsha", Id::kEvalSha, kScript, -3, KeyShape::kAfterScript, true},
@@ -144,19 +141,19 @@ constexpr Fact kFacts[] = {
     writes("setnx", Id::kSetNx, 3),
     writes("getset", Id::kGetSet, 3),
     writes("mset", Id::kMSet, -3, KeyShape::kPairs),
-    writes("msetnx", Id::kMSetNx, -3, KeyShape::kPairs),
+    writes("msetnx", Id::kOther, -3, KeyShape::kPairs),
     reads("hget", Id::kHGet, 3),
     reads("hmget", Id::kHMGet, -3),
     reads("hgetall", Id::kHGetAll, 2),
     writes("hset", Id::kHSet, -4),
-    writes("hmset", Id::kHMSet, -4),
-    writes("hsetnx", Id::kHSetNx, 4),
-    writes("hdel", Id::kHDel, -3),
+    writes("hmset", Id::kOther, -4),
+    writes("hsetnx", Id::kOther, 4),
+    writes("hdel", Id::kOther, -3),
     writes("del", Id::kDel, -2, KeyShape::kAll),
     writes("unlink", Id::kUnlink, -2, KeyShape::kAll),
     writes("getdel", Id::kGetDel, 2),
-    reads("exists", Id::kExists, -2, KeyShape::kAll),
-    reads("touch", Id::kTouch, -2, KeyShape::kAll),
+    reads("exists", Id::kOther, -2, KeyShape::kAll),
+    reads("touch", Id::kOther, -2, KeyShape::kAll),
     writes("rename", Id::kRename, 3, KeyShape::kAll),
     writes("renamenx", Id::kRenameNx, 3, KeyShape::kAll),
     writes("expire", Id::kExpire, -3),
@@ -177,16 +174,15 @@ constexpr Fact kFacts[] = {
 
     // Their key specs are incomplete, or can be misled.
     {.name = "sort", .id = Id::kSort, .request = RequestNames::kSortPatterns, .parser = Parser::kSort},
-    {.name = "sort_ro", .id = Id::kSortRo, .request = RequestNames::kSortPatterns, .parser = Parser::kSort},
+    {.name = "sort_ro", .request = RequestNames::kSortPatterns, .parser = Parser::kSort},
     {.name = "georadius", .id = Id::kGeoRadius, .parser = Parser::kGeoRadius},
-    {.name = "georadiusbymember", .id = Id::kGeoRadiusByMember, .parser = Parser::kGeoRadius},
+    {.name = "georadiusbymember", .parser = Parser::kGeoRadius},
 
     // These reach past the keys that they declare. Functions have server-wide names and get no prelude.
     {.name = "fcall", .id = Id::kFCall, .handling = kRefused, .writes = true},
-    {"fcall_ro", Id::kFCallRo, kRefused},
+    {"fcall_ro", Id::kOther, kRefused},
     {"migrate", Id::kOther, kRefused},
     {"swapdb", Id::kSwapDb, kRefused},
-    {"script|flush", Id::kScriptFlush, kRefused},
 
     // These would take over a connection that clients share, or change it for all of them.
     never("monitor"),

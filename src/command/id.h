@@ -17,24 +17,23 @@ enum class Id : uint8_t {
   kReadOnly, kReadWrite, kAsking,
 
   // Transactions, waiting and scanning.
-  kMulti, kExec, kDiscard, kWatch, kUnwatch, kWait, kWaitAof, kXRead, kXReadGroup,
+  kMulti, kExec, kDiscard, kWatch, kUnwatch, kWait, kWaitAof,
   kKeys, kScan, kDbSize, kRandomKey, kFlushDb, kFlushAll, kSwapDb,
 
   // Channels.
-  kSubscribe, kUnsubscribe, kPSubscribe, kPUnsubscribe, kSSubscribe, kSUnsubscribe, kPublish, kSPublish,
-  kPubSubChannels, kPubSubShardChannels, kPubSubNumSub, kPubSubShardNumSub, kPubSubNumPat,
+  kSubscribe, kUnsubscribe, kPSubscribe, kPUnsubscribe, kSSubscribe, kSUnsubscribe, kSPublish,
 
   // Scripts.
-  kEval, kEvalRo, kEvalSha, kEvalShaRo, kScriptLoad, kScriptExists, kScriptFlush, kFCall, kFCallRo,
+  kEval, kEvalRo, kEvalSha, kEvalShaRo, kScriptLoad, kScriptExists, kFCall,
 
   // Strings and hashes.
-  kGet, kGetEx, kMGet, kSet, kSetEx, kPSetEx, kSetNx, kMSet, kMSetNx, kMSetEx, kGetSet,
-  kHGet, kHMGet, kHGetAll, kHSet, kHMSet, kHSetNx, kHDel,
+  kGet, kGetEx, kMGet, kSet, kSetEx, kPSetEx, kSetNx, kMSet, kMSetEx, kGetSet,
+  kHGet, kHMGet, kHGetAll, kHSet,
 
   // Keys and their lifetimes.
-  kDel, kUnlink, kGetDel, kDelEx, kDelIfEq, kExists, kTouch, kRename, kRenameNx, kCopy, kMove, kRestore,
+  kDel, kUnlink, kGetDel, kDelEx, kDelIfEq, kRename, kRenameNx, kCopy, kMove, kRestore,
   kExpire, kPExpire, kExpireAt, kPExpireAt, kPersist, kTtl, kPTtl, kExpireTime, kPExpireTime,
-  kSort, kSortRo, kGeoRadius, kGeoRadiusByMember,
+  kSort, kGeoRadius,
   // clang-format on
 };
 

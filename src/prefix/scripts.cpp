@@ -13,12 +13,8 @@
 #include "resp/writer.h"
 
 namespace respite::prefix {
-namespace {
 
 constexpr size_t kSha1Size = 2 * SHA_DIGEST_LENGTH;
-// No script has this one, so Redis itself answers NOSCRIPT: in order, and also inside EXEC.
-constexpr std::string_view kImpossibleSha1 = "zzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzz";
-static_assert(kImpossibleSha1.size() == kSha1Size);
 
 // In lowercase hexadecimal.
 struct Sha1 {
@@ -26,6 +22,12 @@ struct Sha1 {
 
   [[nodiscard]] std::string_view view() const { return {digits.data(), digits.size()}; }
 };
+
+namespace {
+
+// No script has this one, so Redis itself answers NOSCRIPT: in order, and also inside EXEC.
+constexpr std::string_view kImpossibleSha1 = "zzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzzz";
+static_assert(kImpossibleSha1.size() == kSha1Size);
 
 Sha1 sha1_of(std::string_view text) {
   std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
