@@ -31,5 +31,12 @@ build_unless_given() {
 }
 
 task_build() {
-  build_release respite
+  case "${1:-}" in
+    "") build_release respite ;;
+    sanitized) build_sanitized ;;
+    *)
+      echo "dev: no such build: $1" >&2
+      exit 2
+      ;;
+  esac
 }

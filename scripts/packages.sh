@@ -22,6 +22,11 @@ image_packages=(buildah debootstrap)
 fuzz_packages=(clang-16 libclang-rt-16-dev llvm-16)
 demo_packages=("${redis_packages[@]}" python3)
 bench_packages=("${demo_packages[@]}" nutcracker openssl)
+# By check, so that one check does not install the tools of all.
+declare -A lint_packages=(
+  [format]=clang-format [layers]=python3 [shell]=shellcheck [lua]=lua-check [python]="black flake8 mypy"
+  [ruby]=rubocop [php]="php-cli php-codesniffer" [yaml]=yamllint [man]=mandoc [tidy]=clang-tidy-16
+)
 
 install_missing() {
   local package missing=() as_root=()
@@ -48,4 +53,12 @@ install_node_modules() {
   local apps=$root/proto-tests/apps/node
   [[ $apps/node_modules/.package-lock.json -nt $apps/package-lock.json ]] ||
     npm ci --prefix "$apps" --ignore-scripts --no-audit --no-fund
+}
+
+task_setup() {
+  local linters
+  read -ra linters <<<"${lint_packages[*]}"
+  install_missing "${build_packages[@]}" "${test_packages[@]}" "${app_packages[@]}" "${deploy_packages[@]}" \
+    "${fuzz_packages[@]}" "${bench_packages[@]}" "${linters[@]}"
+  install_node_modules
 }
