@@ -39,7 +39,7 @@ void Connection::on_readable() {
   if (space.size() < kSmallestRead)
     space = input.prepare(std::clamp(input.size() * 7, kUsualRead, kLargestRead));
   const net::IoResult read = stream_->read(space);
-  if (read.status == net::IoStatus::kError) return close();
+  if (read.status == net::IoStatus::kError) return lose_peer();
   if (read.status == net::IoStatus::kEof) {
     peer_done_ = true;
     return end_input();
@@ -133,7 +133,7 @@ void Connection::flush() {
   resp::Buffer& output = replies_.output();
   if (!output.empty() && !output_blocked_) {
     const net::IoResult result = stream_->write(output.view());
-    if (result.status == net::IoStatus::kError || result.status == net::IoStatus::kEof) return close();
+    if (result.status == net::IoStatus::kError || result.status == net::IoStatus::kEof) return lose_peer();
     if (result.bytes > 0) sweeps_without_progress_ = 0;
     output.consume(result.bytes);
     output_blocked_ = !output.empty();
@@ -187,6 +187,15 @@ void Connection::end_input() {
   input_ended_ = true;
   session_.stop_waiting(peer_done_);
   resume();
+}
+
+// An app may send commands and exit without reading. Redis runs those that it has read, and so does this,
+// unless they piled up because the client was not reading.
+void Connection::lose_peer() {
+  if (!is_open() || output_blocked_ || reader_.buffered() > kLargestRead) return close();
+  peer_done_ = true;
+  replies_.discard();
+  end_input();
 }
 
 void Connection::close() {

@@ -70,6 +70,7 @@ class Connection final : public dispatch::Caller, private net::Stream::Handler, 
   void keep_reading();
   size_t write(std::string_view bytes);
   void flush();
+  void lose_peer();
 
   Shared& shared_;
   std::unique_ptr<net::Stream> stream_;
