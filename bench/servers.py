@@ -82,6 +82,11 @@ class Server:
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(re.findall(rf"{field}:\s+(\d+) kB", status)[0]) * 1024
 
+    def cpu(self) -> float:
+        """The seconds that its threads have run."""
+        threads = Path(f"/proc/{self.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
     def metric(self, name: str, label: str) -> float:
         """The sum of Respite's samples of `name` whose labels contain the text `label`."""
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from . import load
 from .compare import Plan
+from .growth import growth
 from .load import Load
 from .report import megabytes, milliseconds
 from .servers import Lab, Server
@@ -161,6 +162,7 @@ class Study:
 
 STUDIES = [
     Study("memory", "Memory when idle, per connection and after a burst", memory),
+    Study("growth", "CPU time and peak memory at ten times the size", growth),
     Study("hit-rate", "Hit rate of local copies beside plain LRU's", hit_rate),
     Study("fleet", "Recomputes and wake-up delay across sidecars", fleet),
     Study("publishing", "The time to seed a key and to invalidate a namespace", publishing),
