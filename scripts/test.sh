@@ -47,6 +47,7 @@ task_soak() {
   cd "$root" || exit
   build_unless_given
   export FAULT_ROUNDS=${1:-20} FAULT_SEED=${2:-$RANDOM}
+  export SOAK_SECONDS=$((FAULT_ROUNDS * 60))
   echo "dev: soak $FAULT_ROUNDS $FAULT_SEED"
-  "$python" -m pytest --quiet -rA --show-capture=stdout proto-tests/test_faults.py
+  "$python" -m pytest --quiet -rA --show-capture=stdout proto-tests/test_{faults,soak}.py
 }
