@@ -104,7 +104,7 @@ def test_a_bad_file_leaves_the_old_settings(start_respite, text, cause):
     if text:
         respite.config_file.write_text(text)
     eventually(lambda: respite.metric(RELOADED) == 0)
-    assert cause in respite.log
+    eventually(lambda: cause in respite.log)
     assert not keeps_ttl(client, "u:k") and respite.metric("respite_config_hash") == old_hash
 
     by_signal(respite, untouched=[])
@@ -115,7 +115,7 @@ def test_a_bad_file_leaves_the_old_settings(start_respite, text, cause):
 def test_a_setting_that_needs_a_restart_is_named_and_left(respite, client, upstream):
     by_signal(respite, environment="other", keep_ttl=False)
     eventually(lambda: not keeps_ttl(client))
-    assert "restart: environment" in respite.log
+    eventually(lambda: "restart: environment" in respite.log)
     assert upstream.keys() == [b"prod:k"]
 
 

@@ -1,10 +1,13 @@
 #include "cli/logging.h"
 
+#include <spdlog/async.h>
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
 #include <array>
+#include <cstdlib>
+#include <future>
 
 #include "config/text.h"
 
@@ -14,6 +17,9 @@ namespace {
 // %* is the message; see SafeMessage.
 constexpr const char* kTextPattern = "%Y-%m-%dT%H:%M:%S.%eZ %l %*";
 constexpr const char* kJsonPattern = R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","message":%*})";
+
+constexpr size_t kQueuedLines = 512;
+constexpr std::chrono::milliseconds kTimeForLastLines{500};
 
 class SafeMessage : public spdlog::custom_flag_formatter {
  public:
@@ -40,7 +46,8 @@ void start_logging(config::LogFormat format, config::LogLevel level) {
   const bool is_json = format == config::LogFormat::kJson;
   auto formatter = std::make_unique<spdlog::pattern_formatter>(spdlog::pattern_time_type::utc);
   formatter->add_flag<SafeMessage>('*', is_json).set_pattern(is_json ? kJsonPattern : kTextPattern);
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("respite"));
+  spdlog::init_thread_pool(kQueuedLines, 1);
+  spdlog::set_default_logger(spdlog::create_async_nb<spdlog::sinks::stderr_sink_mt>("respite"));
   spdlog::set_formatter(std::move(formatter));
   set_log_level(level);
 }
@@ -49,6 +56,11 @@ void set_log_level(config::LogLevel level) {
   constexpr std::array kLevels = {spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                                   spdlog::level::err};
   spdlog::set_level(kLevels[static_cast<size_t>(level)]);
+}
+
+void stop_logging(int exit_status) {
+  const std::future<void> written = std::async(std::launch::async, spdlog::shutdown);
+  if (written.wait_for(kTimeForLastLines) == std::future_status::timeout) std::_Exit(exit_status);
 }
 
 }  // namespace respite::cli

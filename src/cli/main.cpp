@@ -125,7 +125,9 @@ class CommandLine {
     const config::Loaded loaded = config::load(source_);
     if (!loaded.errors.empty()) return fail(loaded.errors);
     start_logging(loaded.settings.log_format, loaded.settings.log_level);
-    return command.run(loaded.settings);
+    const int exit_status = command.run(loaded.settings);
+    stop_logging(exit_status);
+    return exit_status;
   }
 
  private:

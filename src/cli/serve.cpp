@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "admin/server.h"
+#include "cli/logging.h"
 #include "cli/reloader.h"
 #include "client/server.h"
 #include "config/policies.h"
@@ -90,7 +91,7 @@ class Proxy final : private upstream::Observer {
   // Commands are still in flight, so the parts cannot be taken down in order.
   void give_up() {
     spdlog::warn("Stopped with {} clients still owed replies", clients_.connections().size());
-    spdlog::default_logger()->flush();
+    stop_logging(EXIT_SUCCESS);
     std::_Exit(EXIT_SUCCESS);
   }
 
