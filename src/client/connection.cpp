@@ -15,6 +15,8 @@ constexpr size_t kUsualRead = size_t{64} << 10;
 constexpr size_t kLargestRead = size_t{2} << 20;
 // From this size on, a system call of its own costs less than a copy.
 constexpr size_t kWriteThroughSize = size_t{16} << 10;
+// With this much unsent, no more commands run until the socket has had its turn.
+constexpr size_t kFullOutput = size_t{1} << 20;
 constexpr uint8_t kSweepsUntilStuck = 2;
 
 // As on Redis.
@@ -36,8 +38,11 @@ Connection::Connection(Shared& shared, std::unique_ptr<net::Stream> stream, uint
 void Connection::on_readable() {
   resp::Buffer& input = reader_.input();
   std::span<char> space = input.prepare(0);
-  if (space.size() < kSmallestRead)
+  if (shared_.server.buffers().is_full()) {
+    space = input.prepare(kSmallestRead).first(kSmallestRead);
+  } else if (space.size() < kSmallestRead) {
     space = input.prepare(std::clamp(input.size() * 7, kUsualRead, kLargestRead));
+  }
   const net::IoResult read = stream_->read(space);
   if (read.status == net::IoStatus::kError) return lose_peer();
   if (read.status == net::IoStatus::kEof) {
@@ -67,7 +72,7 @@ void Connection::run_requests() {
       const std::string cause(status == Status::kTooLarge ? "request too large before AUTH"
                                                           : reader_.error());
       finish(resp::error_frame("ERR Protocol error: " + cause));
-    } else if (!output_blocked_ && replies_.has_room() && session_.run(reader_.args())) {
+    } else if (may_run_request() && session_.run(reader_.args())) {
       bytes_behind_failure_ -= std::min(bytes_behind_failure_, reader_.request_size());
       slot_opened_ = false;
       reader_.pop();
@@ -82,14 +87,19 @@ void Connection::run_requests() {
   }
   if (!is_open()) reader_.reset();
   reader_.trim();
+  shared_.server.buffers().check();
   keep_reading();
-  shared_.server.enforce_buffer_limit();
+}
+
+bool Connection::may_run_request() const {
+  return !output_blocked_ && replies_.has_room() && !shared_.server.buffers().awaits_readers();
 }
 
 // A client that waits for Redis is slowed down by not being read. One that waits for itself or for another
 // client must be read, or it could never finish its write, or be seen to hang up.
 void Connection::keep_reading() {
   if (!stream_ || peer_done_) return;
+  if (shared_.server.buffers().is_full() && reader_.buffered() >= kSmallestRead) return;
   const bool waits_for_redis = stalled_ && is_open() && !output_blocked_ && !session_.is_blocked();
   if (!waits_for_redis || reader_.buffered() < kUsualRead) stream_->wait_readable();
 }
@@ -103,6 +113,7 @@ void Connection::answer(Slot slot, std::string_view frame) {
   }
   const bool write_through = frame.size() >= kWriteThroughSize && replies_.is_next(slot) && stream_;
   replies_.answer(slot, frame, shared_.loop.now(), write_through ? write(frame) : 0);
+  if (replies_.output().size() >= kFullOutput) wait_until_writable();
   resume();
 }
 
@@ -130,19 +141,21 @@ size_t Connection::write(std::string_view bytes) {
 }
 
 void Connection::flush() {
-  resp::Buffer& output = replies_.output();
-  if (!output.empty() && !output_blocked_) {
-    const net::IoResult result = stream_->write(output.view());
+  Outbox& output = replies_.output();
+  while (!output.empty() && !output_blocked_) {
+    const std::string_view bytes = output.front();
+    const net::IoResult result = stream_->write(bytes);
     if (result.status == net::IoStatus::kError || result.status == net::IoStatus::kEof) return lose_peer();
     if (result.bytes > 0) sweeps_without_progress_ = 0;
     output.consume(result.bytes);
-    output_blocked_ = !output.empty();
-    if (output_blocked_) {
-      stream_->wait_writable();
-      keep_reading();
-    }
+    if (result.bytes < bytes.size()) wait_until_writable();
   }
-  output.trim();
+}
+
+void Connection::wait_until_writable() {
+  output_blocked_ = true;
+  stream_->wait_writable();
+  keep_reading();
 }
 
 void Connection::on_writable() {
@@ -152,11 +165,11 @@ void Connection::on_writable() {
 }
 
 void Connection::run_deferred() {
-  if (stalled_ || input_ended_) run_requests();
+  if (stalled_ || input_ended_ || reader_.buffered() >= kSmallestRead) run_requests();
   if (!is_open()) session_.let_go();
   if (state_ == State::kFinishing && replies_.all_answered()) replies_.push(std::exchange(last_frame_, {}));
   if (stream_) flush();
-  if (output_blocked_) shared_.server.enforce_buffer_limit();
+  if (replies_.buffered() > 0) shared_.server.buffers().check();
   if (is_open() || !replies_.all_answered() || !replies_.output().empty()) return;
 
   if (state_ == State::kClosed || peer_done_) {
@@ -181,6 +194,14 @@ void Connection::finish_past_limit(std::string_view setting) {
   if (!is_open()) return;
   spdlog::warn("Disconnecting client {}, which is past limits.{}", session_.profile.id, setting);
   finish(limit_error(shared_, setting));
+}
+
+void Connection::shed() {
+  // The error cannot overtake replies, so it is lost with them.
+  const bool is_behind = output_blocked_ || replies_buffered() > request_memory();
+  finish_past_limit("buffers");
+  reader_.reset();
+  if (is_behind) close();
 }
 
 void Connection::end_input() {
@@ -208,7 +229,8 @@ void Connection::close() {
 }
 
 void Connection::sweep() {
-  if (shared_.loop.now() - session_.profile.last_active > std::chrono::seconds(1)) replies_.shrink();
+  const bool is_idle = shared_.loop.now() - session_.profile.last_active > std::chrono::seconds(1);
+  if (is_idle || ReplyQueue::slots_are_scarce()) replies_.shrink();
   if (!output_blocked_ && state_ != State::kLingering) return;
   if (sweeps_without_progress_ < kSweepsUntilStuck) ++sweeps_without_progress_;
   if (sweeps_without_progress_ < kSweepsUntilStuck) return;

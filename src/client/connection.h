@@ -42,12 +42,15 @@ class Connection final : public dispatch::Caller, private net::Stream::Handler, 
   // Runs no more commands, sends the replies owed and then `last_frame`, and closes.
   void finish(std::string_view last_frame = {});
   void finish_past_limit(std::string_view setting);
+  // Finishes past `limits.buffers`, and frees its memory at once.
+  void shed();
   // Runs the commands that it has already read, then finishes.
   void end_input();
   // Closes now, and drops whatever is unsent.
   void close();
 
   [[nodiscard]] size_t requests_buffered() const { return reader_.buffered() + session_.buffered(); }
+  [[nodiscard]] size_t request_memory() const { return reader_.memory() + session_.buffered(); }
   [[nodiscard]] size_t replies_buffered() const { return replies_.buffered(); }
 
   // Call once a second: ends what is stuck, and gives back idle memory.
@@ -67,9 +70,11 @@ class Connection final : public dispatch::Caller, private net::Stream::Handler, 
   void run_deferred() override;
 
   void run_requests();
+  [[nodiscard]] bool may_run_request() const;
   void keep_reading();
   size_t write(std::string_view bytes);
   void flush();
+  void wait_until_writable();
   void lose_peer();
 
   Shared& shared_;

@@ -1,6 +1,7 @@
 #include "client/reply_queue.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace respite::client {
 
@@ -13,18 +14,16 @@ void ReplyQueue::answer(Slot slot, std::string_view frame, Time now, size_t alre
   window_ = std::min(window_ + 1, kMaxWindow);
   recent_reply_size_ = std::max(frame.size(), recent_reply_size_ - recent_reply_size_ / 8);
 
-  frame.remove_prefix(discarding_ ? frame.size() : already_sent);
+  if (discarding_) already_sent = frame.size();
   if (slot != first_) {
-    entry.early.append(frame);
-    early_bytes_ += frame.size();
+    entry.early.append(frame, already_sent);
+    early_bytes_ += frame.size() - already_sent;
     return;
   }
-  output_.append(frame);
+  output_.append(frame, already_sent);
   while (++first_ != next_ && at(first_).state == State::kAnswered) {
-    resp::Buffer& early = at(first_).early;
-    output_.append(early.view());
-    early_bytes_ -= early.size();
-    early.release();
+    early_bytes_ -= at(first_).early.size();
+    output_.take(at(first_).early);
   }
 }
 
@@ -48,18 +47,19 @@ void ReplyQueue::set_held(Slot slot, bool held) {
 
 void ReplyQueue::discard() {
   discarding_ = true;
-  output_.release();
-  for (Entry& entry : ring_) entry.early.release();
+  output_.clear();
+  for (Entry& entry : ring_) entry.early.clear();
   early_bytes_ = 0;
 }
 
 void ReplyQueue::shrink() {
-  if (all_answered()) ring_ = std::vector<Entry>();
+  if (all_answered()) slots_of_all -= std::exchange(ring_, std::vector<Entry>()).size();
 }
 
 void ReplyQueue::grow() {
   std::vector<Entry> larger(std::max<size_t>(2, ring_.size() * 2));
   for (Slot slot = first_; slot != next_; ++slot) larger[slot & (larger.size() - 1)] = std::move(at(slot));
+  slots_of_all += larger.size() - ring_.size();
   ring_.swap(larger);
 }
 

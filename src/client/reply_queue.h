@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "client/outbox.h"
 #include "dispatch/caller.h"
 #include "metrics/histogram.h"
-#include "resp/buffer.h"
 
 namespace respite::client {
 
@@ -18,6 +18,11 @@ using dispatch::Slot;
 class ReplyQueue {
  public:
   using Time = std::chrono::steady_clock::time_point;
+
+  ReplyQueue() = default;
+  ReplyQueue(const ReplyQueue&) = delete;
+  ReplyQueue& operator=(const ReplyQueue&) = delete;
+  ~ReplyQueue() { slots_of_all -= ring_.size(); }
 
   // `duration`, if given, gets the time until the answer.
   Slot open(size_t request_size, metrics::Histogram* duration, Time now) {
@@ -41,7 +46,7 @@ class ReplyQueue {
   // Whether one more command may go upstream. The size of replies is not known beforehand, so the window
   // opens gradually, and narrows when recent ones were large.
   [[nodiscard]] bool has_room() const {
-    if (next_ - first_ >= kMaxSlots) return false;
+    if ((next_ - first_ == ring_.size() && !may_grow()) || early_bytes_ >= kMaxBytesInFlight) return false;
     return in_flight_ == 0 ||
            (in_flight_ < window_ && request_bytes_ + in_flight_ * recent_reply_size_ < kMaxBytesInFlight);
   }
@@ -50,13 +55,15 @@ class ReplyQueue {
   [[nodiscard]] bool is_last(Slot slot) const { return slot + 1 == next_; }
 
   // What is ready for the client. The caller consumes it.
-  resp::Buffer& output() { return output_; }
+  Outbox& output() { return output_; }
   [[nodiscard]] size_t buffered() const { return output_.size() + early_bytes_; }
 
   // Drops the replies that it holds and all later ones: nobody will read them.
   void discard();
   // Gives back the slots' memory, if none is open.
   void shrink();
+  // Whether the queues together have all the slots that they may. Each then keeps to those that it has.
+  static bool slots_are_scarce() { return slots_of_all >= kMaxSlotsOfAll; }
 
  private:
   static constexpr size_t kFirstWindow = 16;
@@ -64,6 +71,9 @@ class ReplyQueue {
   static constexpr size_t kMaxBytesInFlight = size_t{4} << 20;
   // Slots pile up behind a held read.
   static constexpr size_t kMaxSlots = 4096;
+  // A command in flight takes a few hundred bytes that are in no buffer.
+  static constexpr size_t kMaxSlotsOfAll = 65536;
+  static constexpr size_t kSlotsAlwaysGranted = 8;
 
   enum class State : uint8_t { kInFlight, kHeld, kAnswered };
   struct Entry {
@@ -71,11 +81,16 @@ class ReplyQueue {
     Time opened;
     size_t request_size = 0;
     State state = State::kAnswered;
-    resp::Buffer early;  // A reply that came before its turn.
+    Outbox early;  // A reply that came before its turn.
   };
 
   Entry& at(Slot slot) { return ring_[slot & (ring_.size() - 1)]; }
+  [[nodiscard]] bool may_grow() const {
+    return ring_.size() < (slots_are_scarce() ? kSlotsAlwaysGranted : kMaxSlots);
+  }
   void grow();
+
+  static inline size_t slots_of_all = 0;
 
   std::vector<Entry> ring_;
   Slot first_ = 0;
@@ -86,7 +101,7 @@ class ReplyQueue {
   size_t recent_reply_size_ = 0;
   size_t early_bytes_ = 0;
   bool discarding_ = false;
-  resp::Buffer output_;
+  Outbox output_;
 };
 
 }  // namespace respite::client

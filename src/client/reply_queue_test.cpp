@@ -40,7 +40,7 @@ TEST(ReplyQueue, KeepsTheOrderOfCommandsWhateverTheOrderOfAnswers) {
     queue.shrink();
   }
   EXPECT_TRUE(queue.all_answered());
-  EXPECT_EQ(queue.output().view(), expected);
+  EXPECT_EQ(queue.output().front(), expected);
   EXPECT_EQ(queue.buffered(), expected.size());
 }
 
@@ -52,7 +52,7 @@ TEST(ReplyQueue, APushNeverOvertakesAnEarlierReply) {
   queue.answer(second, "2", kStart);
   queue.push("b");
   queue.answer(first, "1", kStart);
-  EXPECT_EQ(queue.output().view(), "a12b");
+  EXPECT_EQ(queue.output().front(), "a12b");
 }
 
 TEST(ReplyQueue, TheWindowOpensOnSmallRepliesAndNarrowsOnLargeOnes) {
@@ -83,6 +83,54 @@ TEST(ReplyQueue, TimesEachCommandUntilItsAnswer) {
   queue.answer(queue.open(1, &duration, kStart), "+OK\r\n", kStart + std::chrono::milliseconds(3));
   EXPECT_EQ(duration.count(), 1);
   EXPECT_EQ(duration.sum, std::chrono::milliseconds(3));
+}
+
+TEST(ReplyQueue, AllQueuesTogetherHaveABoundedNumberOfSlots) {
+  std::vector<Slot> open;
+  {
+    std::vector<ReplyQueue> queues(8000);
+    for (ReplyQueue& queue : queues) fill(queue, open);
+    ReplyQueue last;
+    EXPECT_EQ(fill(last, open), 8);
+  }
+  EXPECT_FALSE(ReplyQueue::slots_are_scarce());
+}
+
+TEST(Outbox, GivesBackWhatWentInAndThenHoldsNoMemory) {
+  std::mt19937 random(1);
+  const size_t idle = resp::Buffer::bytes_in_use();
+  Outbox outbox;
+  std::string expected;
+  for (int step = 0; step < 600 || !outbox.empty(); ++step) {
+    if (step < 600 && random() % 2 == 0) {
+      const std::string frame = std::string(random() % (1 << random() % 20), 'a' + step % 26) + ".";
+      const size_t already_sent = random() % 3 == 0 ? random() % (frame.size() + 1) : 0;
+      Outbox later;
+      (random() % 2 == 0 ? outbox : later).append(frame, already_sent);
+      outbox.take(later);
+      expected += frame.substr(already_sent);
+    } else {
+      const std::string_view sent = outbox.front().substr(0, 1 + random() % 200'000);
+      ASSERT_TRUE(expected.starts_with(sent) && sent.empty() == expected.empty());
+      expected.erase(0, sent.size());
+      outbox.consume(sent.size());
+    }
+    ASSERT_EQ(outbox.size(), expected.size());
+  }
+  EXPECT_EQ(resp::Buffer::bytes_in_use(), idle);
+}
+
+TEST(Outbox, SharesALargeFrameButNotOneThatDiffers) {
+  std::string frame(1 << 20, 'x');
+  std::vector<Outbox> outboxes(3);
+  outboxes[0].append(frame);
+  const size_t one_copy = resp::Buffer::bytes_in_use();
+  outboxes[1].append(frame, 10);
+  EXPECT_EQ(resp::Buffer::bytes_in_use(), one_copy);
+  frame.back() = 'y';
+  outboxes[2].append(frame);
+  EXPECT_EQ(outboxes[1].front().back(), 'x');
+  EXPECT_EQ(outboxes[2].front().back(), 'y');
 }
 
 }  // namespace

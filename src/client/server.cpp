@@ -1,26 +1,36 @@
 #include "client/server.h"
 
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 
 #include "client/connection.h"
+#include "resp/writer.h"
 
 namespace respite::client {
 namespace {
 
 constexpr std::chrono::seconds kSweepInterval{1};
+constexpr size_t kMostKeyPositionsKept = 65536;
 
 size_t bytes_held_by(const Connection& connection) {
   return connection.requests_buffered() + connection.replies_buffered();
 }
 
+// Without a few files to spare, Respite could neither reach Redis nor answer a health check. The kernel hands
+// out the lowest free number, so the highest ones are kept for that.
+bool is_reserved(int fd) {
+  constexpr rlim_t kReservedFiles = 128;
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return static_cast<rlim_t>(fd) >= files.rlim_cur - std::min(kReservedFiles, files.rlim_cur / 4);
+}
+
 }  // namespace
 
 Server::Server(const Services& services)
-    : shared_{services, *this},
-      sweeper_(services.loop, [this] { sweep(); }),
-      shedder_(services.loop, [this] { shed_largest(); }) {
+    : shared_{services, *this}, sweeper_(services.loop, [this] { sweep(); }), buffers_(shared_) {
   sweeper_.start_after(kSweepInterval);
   shared_.router.when_first_attempt_ends([this] {
     started_ = true;
@@ -31,8 +41,7 @@ Server::Server(const Services& services)
   metrics::Registry& registry = shared_.registry;
   registry.clients = [this] { return static_cast<double>(connections_.size()); };
   registry.watch_limit("clients", limits.clients, registry.clients);
-  registry.watch_limit("buffers", limits.buffers,
-                       [] { return static_cast<double>(resp::Buffer::bytes_in_use()); });
+  registry.watch_limit("buffers", limits.buffers, [this] { return static_cast<double>(buffers_.used()); });
   registry.watch_limit("client_buffer", limits.client_buffer, [this] {
     size_t most = 0;
     for (const auto& [id, connection] : connections_) most = std::max(most, bytes_held_by(*connection));
@@ -57,6 +66,11 @@ void Server::accept(std::unique_ptr<net::Stream> stream) {
     stream->write(limit_error(shared_, "clients"));
     return;
   }
+  if (is_reserved(stream->fd())) {
+    shared_.registry.count_error(metrics::Cause::kLimit);
+    stream->write(resp::error_frame("ERR respite: too many clients for its limit on open files (ulimit -n)"));
+    return;
+  }
   ++last_id_;
   connections_.emplace_hint(connections_.end(), last_id_,
                             std::make_unique<Connection>(shared_, std::move(stream), last_id_));
@@ -77,28 +91,11 @@ void Server::destroy(Connection& connection) {
   connections_.erase(id);
 }
 
-void Server::shed_largest() {
-  const size_t limit = shared_.settings.limits.buffers;
-  const size_t used = resp::Buffer::bytes_in_use();
-  if (used <= limit) return;
-  std::vector<Connection*> holders;
-  for (auto& [id, connection] : connections_) holders.push_back(connection.get());
-  std::sort(holders.begin(), holders.end(),
-            [](const Connection* a, const Connection* b) { return bytes_held_by(*a) > bytes_held_by(*b); });
-
-  size_t freed = 0;
-  for (Connection* connection : holders) {
-    // A client far below an even share is not the cause: the rest is on its way to or from Redis.
-    const size_t held = bytes_held_by(*connection);
-    if (freed >= used - limit || held <= limit / 16 / holders.size()) break;
-    freed += held;
-    connection->finish_past_limit("buffers");
-    if (connection->replies_buffered() > held / 2) connection->close();
-  }
-}
-
 void Server::sweep() {
   for (auto& [id, connection] : connections_) connection->sweep();
+  if (shared_.key_positions.capacity() > kMostKeyPositionsKept)
+    shared_.key_positions = std::vector<uint32_t>();
+  buffers_.sweep();
   resp::Buffer::shrink_pool();
   sweeper_.start_after(kSweepInterval);
 }

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "client/buffer_guard.h"
 #include "client/services.h"
 #include "net/listener.h"
 #include "net/timer.h"
-#include "resp/buffer.h"
 
 namespace respite::client {
 
@@ -37,15 +37,10 @@ class Server {
   [[nodiscard]] bool has_started() const { return started_; }
 
   void destroy(Connection& connection);
-  void enforce_buffer_limit() {
-    if (resp::Buffer::bytes_in_use() > shared_.settings.limits.buffers && !shedder_.active()) {
-      shedder_.start_after({});
-    }
-  }
+  BufferGuard& buffers() { return buffers_; }
 
  private:
   void accept(std::unique_ptr<net::Stream> stream);
-  void shed_largest();
   void sweep();
 
   Shared shared_;
@@ -54,7 +49,7 @@ class Server {
   uint64_t last_id_ = 0;
   bool started_ = false;
   net::Timer sweeper_;
-  net::Timer shedder_;
+  BufferGuard buffers_;
 };
 
 }  // namespace respite::client

@@ -34,6 +34,7 @@ class ScriptedRouter final : public upstream::Router {
                                                upstream::DedicatedHandler& /*handler*/) override {
     return nullptr;
   }
+  void pause_reading(bool /*paused*/) override {}
   [[nodiscard]] bool is_up() const override { return true; }
   [[nodiscard]] upstream::Reply outage() const override { return {}; }
   void when_first_attempt_ends(std::function<void()> /*done*/) override {}

@@ -63,12 +63,15 @@ class Buffer {
 
   // The storage that all live buffers hold, which `limits.buffers` bounds.
   static size_t bytes_in_use();
+  // Pooled storage gives way when, with that in use, it would pass this.
+  static void limit_pool(size_t bytes);
   // Frees pooled storage that nothing has needed since the last call. Call it about once a second.
   static void shrink_pool();
 
  private:
   void make_room(size_t bytes);
   void move_to_storage_of(size_t bytes);
+  void extend_by(size_t bytes);
   void give_back();
 
   char* storage_ = nullptr;

@@ -40,6 +40,7 @@ class RequestReader {
   [[nodiscard]] size_t buffered() const { return input_.size(); }
   [[nodiscard]] size_t request_size() const { return request_size_; }
 
+  [[nodiscard]] size_t memory() const { return input_.capacity(); }
   // Gives back the memory that the unread input does not need.
   void trim();
   // Drops all the input.

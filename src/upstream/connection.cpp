@@ -122,6 +122,10 @@ void Connection::forget_until(uint64_t offset) {
 }
 
 void Connection::on_readable() {
+  if (options_.valve != nullptr && options_.valve->is_shut()) {
+    last_progress_ = loop_.now();
+    return options_.valve->wait(at_valve_, *stream_);
+  }
   const size_t missing = frame_size_hint_ > in_.size() ? frame_size_hint_ - in_.size() : 0;
   const net::IoResult result =
       stream_->read(in_.prepare(missing > 0 ? std::min(missing, kLargestReservation) : kReadSize));
@@ -189,6 +193,7 @@ void Connection::note_error(std::string_view frame) {
 
 void Connection::on_timer() {
   if (units_.empty() && !expects_frame_) return units_.set_capacity(0);
+  if (at_valve_.is_linked()) last_progress_ = loop_.now();
   const auto blocks_for =
       batched_units_ > 0 && !has_hung_up_ ? units_.front().blocks_for : std::chrono::milliseconds(0);
   const auto silence = std::chrono::floor<std::chrono::milliseconds>(loop_.now() - last_progress_);

@@ -10,6 +10,7 @@
 #include "resp/reply.h"
 #include "upstream/dialer.h"
 #include "upstream/reply.h"
+#include "upstream/valve.h"
 
 namespace respite::upstream {
 
@@ -54,6 +55,8 @@ class Connection final : net::Stream::Handler, net::Deferred {
     metrics::Histogram* latency = nullptr;
     // Keeps each unit's bytes until it is answered, for `Reply::request`.
     bool keeps_requests = false;
+    // Null for one that is always read.
+    Valve* valve = nullptr;
   };
 
   Connection(net::Loop& loop, Owner& owner, const Options& options);
@@ -150,6 +153,7 @@ class Connection final : net::Stream::Handler, net::Deferred {
   resp::Buffer in_;
   resp::ReplyScanner scanner_;
   size_t frame_size_hint_ = 0;
+  Valve::Waiter at_valve_;
 
   net::Timer timer_;
   net::Clock::time_point last_progress_;

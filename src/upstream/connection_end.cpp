@@ -36,6 +36,7 @@ void Connection::hang_up() {
 void Connection::close() {
   // What was given up on must not reach Redis after the commands that follow it on a new socket.
   if (stream_ && batched_units_ > 0) stream_->discard_unsent_on_close();
+  at_valve_.unlink();
   stream_.reset();
   dialling_.reset();
   ++generation_;

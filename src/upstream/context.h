@@ -21,9 +21,9 @@ class Context final : net::Deferred {
         dialer(loop, settings, {settings.user, settings.password}, settings.password_file) {}
 
   // For a connection that carries clients' commands.
-  [[nodiscard]] Connection::Options options(Mode mode) const {
+  [[nodiscard]] Connection::Options options(Mode mode) {
     return {mode, settings.timeout, &registry.upstream_latency,
-            settings.topology == config::Topology::kCluster};
+            settings.topology == config::Topology::kCluster, &valve};
   }
 
   template <typename... Arguments>
@@ -41,6 +41,7 @@ class Context final : net::Deferred {
   const config::Upstream& settings;
   metrics::Registry& registry;
   Dialer dialer;
+  Valve valve;
   std::vector<Observer*> observers;
 
  private:

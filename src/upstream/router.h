@@ -83,6 +83,9 @@ class Router {
   // Null when `limits.dedicated` are in use. The handler outlives the result, and so does the router.
   virtual std::unique_ptr<Dedicated> acquire(const Route& route, DedicatedHandler& handler) = 0;
 
+  // Leaves replies and pushes unread until it is called with false. No timeout counts that time.
+  virtual void pause_reading(bool paused) = 0;
+
   // While it is not up, units fail at once. The exception is the first attempt to connect, which they wait
   // for.
   [[nodiscard]] virtual bool is_up() const = 0;

@@ -15,6 +15,7 @@ class RouterBase : public Router {
   RouterBase(net::Loop& loop, const config::Settings& settings, metrics::Registry& registry);
 
   std::unique_ptr<Dedicated> acquire(const Route& route, DedicatedHandler& handler) final;
+  void pause_reading(bool paused) final { context_.valve.set_shut(paused); }
 
   [[nodiscard]] bool is_up() const final { return is_up_; }
   [[nodiscard]] Reply outage() const final { return {outage_frame_, Failure::kNotSent}; }
