@@ -13,6 +13,9 @@
 namespace respite::net {
 namespace {
 
+// Timers, signals and new connections come through Asio, so it gets a turn at least this often.
+constexpr int kMostExpectedTurns = 4;
+
 void await_signal(boost::asio::signal_set& signals, std::function<void()> handler) {
   signals.async_wait([&signals, handler = std::move(handler)](boost::system::error_code error, int) {
     if (error) return;
@@ -42,8 +45,11 @@ Loop::~Loop() = default;
 void Loop::run() {
   parts_->context.restart();
   do {
-    while (!deferred_.empty()) deferred_.pop_front().run_deferred();
-    now_ = {};
+    int turns = 0;
+    do {
+      while (!deferred_.empty()) deferred_.pop_front().run_deferred();
+      now_ = {};
+    } while (++turns <= kMostExpectedTurns && parts_->poller.run_expected_turn());
   } while (parts_->context.run_one() != 0);
 }
 

@@ -1,5 +1,6 @@
 #include "net/poller.h"
 
+#include <poll.h>
 #include <sys/epoll.h>
 
 #include <array>
@@ -50,6 +51,16 @@ void Poller::wait() {
                     }));
 }
 
+bool Poller::run_expected_turn() {
+  const Stream* expected = std::exchange(expected_, nullptr);
+  if (expected == nullptr || !next_turn_.empty()) return false;
+  pollfd socket{.fd = expected->fd(), .events = POLLIN};
+  poll(&socket, 1, Stream::kLongestExpectation.count());
+  collect();
+  call_handlers();
+  return true;
+}
+
 // No handler runs in here, so no stream can be destroyed while an event still points to it.
 void Poller::collect() {
   std::array<epoll_event, 256> events;
@@ -64,6 +75,7 @@ void Poller::collect() {
 }
 
 void Poller::call_handlers() {
+  expected_ = nullptr;
   while (!next_turn_.empty()) this_turn_.push_back(next_turn_.pop_front());
   while (!this_turn_.empty()) {
     Stream& stream = this_turn_.pop_front();

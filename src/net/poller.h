@@ -22,6 +22,13 @@ class Poller {
   // For a stream that is ready already.
   void call_next_turn(Stream& stream);
 
+  void expect(Stream& stream) { expected_ = &stream; }
+  void forget(Stream& stream) {
+    if (expected_ == &stream) expected_ = nullptr;
+  }
+  // Runs the handlers of a turn that begins with the expected stream's bytes. False if there is none.
+  bool run_expected_turn();
+
  private:
   bool control(int operation, Stream& stream, uint32_t events);
   void wait();
@@ -32,6 +39,7 @@ class Poller {
   std::pmr::polymorphic_allocator<> allocator_;
   List<Stream> next_turn_;
   List<Stream> this_turn_;
+  Stream* expected_ = nullptr;
   bool turn_is_posted_ = false;
 };
 

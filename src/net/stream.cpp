@@ -43,7 +43,10 @@ Stream::Stream(Loop& loop, int fd) : poller_(loop.poller()), fd_(fd) {
   if (!poller_.watch(*this)) give_up();
 }
 
-Stream::~Stream() { close(fd_); }
+Stream::~Stream() {
+  poller_.forget(*this);
+  close(fd_);
+}
 
 IoResult Stream::read(std::span<char> into) {
   if (!readable_) return {.status = IoStatus::kWouldBlock};
@@ -92,6 +95,8 @@ void Stream::wait_writable() {
   if (!writable_ && !std::exchange(watches_writes_, true) && !poller_.watch_writes_too(*this)) give_up();
   if (writable_) poller_.call_next_turn(*this);
 }
+
+void Stream::expect_bytes() { poller_.expect(*this); }
 
 void Stream::shutdown_write() { shutdown(fd_, SHUT_WR); }
 

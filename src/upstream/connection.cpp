@@ -34,8 +34,14 @@ void Connection::commit(ReplySink& sink, uint64_t tag, uint32_t commands,
   schedule();
   if (units_.full()) units_.set_capacity(std::max<size_t>(4, 2 * units_.size()));
   const uint64_t end = out_start_ + out_.size();
-  units_.push_back(
-      {.sink = &sink, .tag = tag, .end = end, .blocks_for = blocks_for, .replies_owed = commands});
+  // Filled in place: copying a unit that was just put together stalls the CPU.
+  units_.push_back();
+  Unit& unit = units_.back();
+  unit.sink = &sink;
+  unit.tag = tag;
+  unit.end = end;
+  unit.blocks_for = blocks_for;
+  unit.replies_owed = commands;
   if (end - batched_ >= kWriteThroughSize && stream_ && !is_renewing_ && !loss_) start_batch();
 }
 
@@ -83,6 +89,13 @@ void Connection::run_deferred() {
   }
   if (is_closed() && !is_idle()) return owner_->on_needed(*this);
   if (stream_ && batched_ < out_start_ + out_.size() && !should_hold_batch()) start_batch();
+  if (stream_ && is_busy_and_near()) stream_->expect_bytes();
+}
+
+// For a lone command there is nothing to take in with its reply, and setting the wait's limit has a cost.
+bool Connection::is_busy_and_near() const {
+  return batched_units_ > 1 && units_.front().blocks_for.count() == 0 && fastest_reply_ < kShortRoundTrip &&
+         loop_.now() - last_progress_ < net::Stream::kLongestExpectation;
 }
 
 bool Connection::should_hold_batch() const {
@@ -155,7 +168,7 @@ void Connection::on_readable() {
     if (generation != generation_) return;
   }
   if (options_.keeps_requests) forget_until(units_.empty() ? written_ : std::min(front_start_, written_));
-  if (batched_units_ < units_.size() || is_renewing_) wake();
+  if (!units_.empty() || is_renewing_) wake();
 }
 
 void Connection::deliver(std::string_view frame) {

@@ -115,6 +115,7 @@ class Connection final : net::Stream::Handler, net::Deferred {
 
   void schedule();
   [[nodiscard]] bool should_hold_batch() const;
+  [[nodiscard]] bool is_busy_and_near() const;
   void start_batch();
   void write();
   void deliver(std::string_view frame);
