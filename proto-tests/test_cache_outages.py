@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import OK, is_error, is_outage
+from harness import OK, eventually, is_error, is_outage
 
 
 @pytest.fixture
@@ -74,3 +74,37 @@ def test_readers_that_are_held_when_redis_goes_are_not_stranded(start_caching, r
     redis.stop()
     # A sidecar that loses its tracking connection first hands out a miss of its own.
     assert {waiter.read() for waiter in waiters} <= {b"[]", None}
+
+
+def test_an_outage_miss_cannot_be_filled_over_a_delete_that_this_sidecar_never_saw(
+    during_outage, start_caching, redis
+):
+    respite = during_outage(on_outage="miss")
+    client = respite.client()
+    assert client("GET", "c:k") is None
+    redis.start()
+    respite.wait_for_upstream()
+    assert start_caching(redis).client()("DEL", "c:k") == 1
+    assert client.pipeline("SET c:k late", "EXISTS c:k") == [OK, 0]
+    assert [client("GET", "c:k"), client("SET", "c:k", "new"), client("GET", "c:k")] == [None, OK, b"new"]
+
+
+def test_a_daily_key_that_was_filled_in_an_outage_is_deleted_too(during_outage, redis):
+    assert redis.client()("SET", "prod:c:29990101", "old") == OK
+    respite = during_outage(match="c:{date}", daily={"zone": "UTC"}, on_outage="miss")
+    client = respite.client()
+    assert [client("GET", "c:29990101"), client("SET", "c:29990101", "new")] == [None, OK]
+    redis.start()
+    respite.wait_for_upstream()
+    assert client("GET", "c:29990101") is None
+
+
+def test_an_owed_delete_that_redis_refused_at_first_is_still_ahead_of_the_next_read(during_outage, redis):
+    respite = during_outage(on_outage="miss")
+    client = respite.client()
+    assert [client("GET", "c:k"), client("SET", "c:k", "new")] == [None, OK]
+    redis.start(min_replicas_to_write=1)
+    admin = redis.client()
+    eventually(lambda: b"NOREPLICAS" in admin("INFO", "errorstats"))
+    assert admin("CONFIG", "SET", "min-replicas-to-write", 0) == OK
+    assert client("GET", "c:k") is None

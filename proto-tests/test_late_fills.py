@@ -99,3 +99,16 @@ def test_discarding_stops_once_the_lease_has_passed(start_caching):
     assert [client("GET", "c:k"), client("DEL", "c:k")] == [None, 0]
     time.sleep(1)
     assert client.pipeline("SET c:k v", "GET c:k") == [OK, b"v"]
+
+
+@pytest.mark.parametrize("missed_again", [False, True])
+def test_a_fill_is_judged_even_after_a_flood_of_other_misses(start_caching, direct, missed_again):
+    client, there = start_caching().client(), start_caching().client()
+    assert [client("GET", "c:late"), client("GET", "c:fine")] == [None, None]
+    for number in range(200):
+        assert client("GET", f"c:{number}:" + "x" * 100_000) is None
+    there("DEL", "c:late")
+    if missed_again:
+        assert client("GET", "c:late") is None
+    assert client.pipeline("SET c:late old", "SET c:fine v", "SET c:unread v") == [OK] * 3
+    assert [direct("GET", f"prod:c:{name}") for name in ("late", "fine", "unread")] == [None, b"v", b"v"]

@@ -17,7 +17,7 @@ STRING_WRITES = [
 ]
 OTHER_WRITES = [
     *["HSET K f v", "LPUSH K v", "XADD K 1-1 f v", "LMOVE {a}l K LEFT LEFT", "SUNIONSTORE K {a}set"],
-    *["ZUNIONSTORE K 1 {a}z", "SORT {a}l STORE K"],
+    *["ZUNIONSTORE K 1 {a}z", "SORT {a}l STORE K", "BLMOVE {a}l K LEFT LEFT 0", "BRPOPLPUSH {a}l K 0"],
 ]
 
 
@@ -138,6 +138,15 @@ def test_the_recompute_is_taken_from_the_budget(start_caching, direct):
     assert direct("PTTL", STORED) < 1000_000 - 250
 
 
+def test_a_pool_that_swaps_connections_gains_no_budget(start_caching, direct):
+    respite = start_caching(max_age="1000s", wait="300ms")
+    first, second = respite.client(), respite.client()
+    assert [first("GET", KEY), second("GET", KEY)] == [None, None]
+    for client in second, first:
+        assert client("SET", KEY, "v", "EX", 9000) == OK
+        assert direct("PTTL", STORED) < 1000_000 - 250
+
+
 def test_a_fill_with_no_budget_left_is_discarded(start_caching, direct):
     respite = start_caching(max_age="200ms")
     client = respite.client()
@@ -164,6 +173,29 @@ def test_the_app_sees_its_own_expiry_and_redis_keeps_the_key_longer(start_cachin
     assert run(client, "EXPIREAT K 99999999999", "EXPIRETIME K", "TTL c:none") == [1, 99999999999, -2]
     assert run(client, "DEL K", "HSET K f v", "EXPIRE K 1000") == [1, 1, 1]
     assert lives(direct, 1000) and client("TTL", KEY) > 970
+
+
+def test_a_move_that_had_to_block_gets_a_lifetime(start_caching, direct):
+    mover = start_caching(ttl="1000s").client().hold("BLMOVE", "{a}l", KEY, "LEFT", "LEFT", 0)
+    assert direct("RPUSH", "prod:{a}l", "job") == 1
+    assert mover.read() == b"job" and lives(direct, 1000)
+
+
+def test_an_expiry_that_a_key_brings_along_stays_its_deadline(start_caching, direct, protocol):
+    client = start_caching(stale_for="500s").client(protocol=protocol)
+    for write in ["RENAME {a}s K", "RENAMENX {a}s K", "COPY {a}s K"]:
+        assert run(client, "DEL K", "SET {a}s v EX 1000", write)[2] in (OK, 1)
+        assert lives(direct, 1500), write
+    assert run(client, "COPY {a}s K", "RENAMENX {a}s K") == [0, 0] and lives(direct, 1500)
+    assert run(client, "RENAME K c:{a}2", "RENAME c:{a}2 K") == [OK, OK] and lives(direct, 1500)
+    assert client("RESTORE", KEY, 2000_000, client("DUMP", KEY), "REPLACE") == OK and lives(direct, 2500)
+    assert is_error(client("RESTORE", KEY, 5, client("DUMP", KEY)), "BUSYKEY") and lives(direct, 2500)
+    assert client("RENAME", KEY, "{a}out") == OK and 1970 < client("TTL", "{a}out") <= 2000
+    assert is_error(client("RENAME", "{a}none", KEY), "ERR no such key")
+    assert run(client, "RPUSH {a}l 1", "EXPIRE {a}l 1000", "RENAME {a}l K")[2] == OK and lives(direct, 1000)
+    if not is_error(client("MSETEX", 1, "probe", "v")):
+        assert run(client, "MSETEX 1 K v XX EX 300") == [1] and lives(direct, 800)
+        assert run(client, "MSETEX 1 K v XX KEEPTTL") == [1] and lives(direct, 800)
 
 
 def test_past_the_deadline_only_a_set_starts_a_new_lifetime(start_caching, direct):
@@ -218,7 +250,7 @@ def test_an_older_version_never_overwrites_a_newer_one(start_caching, direct, ki
     for older, newer in zip(values, values[1:]):
         replies = client.pipeline(("SET", KEY, older), ("SET", KEY, newer), ("SETEX", KEY, 5, older))
         assert replies == [OK] * 3
-        assert client.pipeline("MULTI", ("MSET", KEY, older), "EXEC") == [OK, QUEUED, [OK]]
+        assert client.pipeline("MULTI", ("MSET", KEY, older, "{a}plain", 1), "EXEC") == [OK, QUEUED, [OK]]
         assert direct("GET", STORED) == newer and lives(direct, 1000)
     assert respite.metric("respite_outdated_writes_total", cache="c") == 2 * (len(values) - 1)
 
@@ -236,9 +268,15 @@ def test_a_write_whose_version_is_unknown_is_refused(start_caching, direct):
         '{"v": [2]}',
         '{"v": "2"}',
         '{"v": "2030-01-01"}',
+        '{"v": "2030-13-01T00:00:00Z"}',
+        '{"v": "2030-01-01T00:00:00.Z"}',
+        '{"v": "2030-01-01T00:00:00.5"}',
         b"\xff\0",
     ]:
         assert is_error(client("SET", KEY, value), "ERR respite:", "version_field"), value
+        reply = client("MSET", "c:{a}good", '{"v": 1}', KEY, value, "{a}plain", 1)
+        assert is_error(reply, "ERR respite:", "version_field"), value
+        assert client("EXISTS", "c:{a}good", "{a}plain") == 0
     assert is_error(client("APPEND", KEY, " "), "ERR respite:", "version_field")
     assert client("SET", KEY, '{"v": 1, "same": true}', "GET") == b'{"v": 1}'
     assert json.loads(client("GET", KEY))["same"]

@@ -50,9 +50,9 @@ class Redis:
         self.process = None
         self.start()
 
-    def start(self):
+    def start(self, **directives):
         command = list(self._command)
-        for name, value in self._directives.items():
+        for name, value in {**self._directives, **directives}.items():
             command += ["--" + name.replace("_", "-"), str(value)]
         with open(self.directory / "log", "ab") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log)

@@ -72,9 +72,11 @@ void Caches::submit(Client& client, Slot slot, const command::Request& sent) {
   const Access access = access_of(*sent.spec);
   if (!renamed.error.empty()) {
     Reads::note_reply(client, slot, {});
-    client.answer(slot, renamed.error);
-  } else if ((access == Access::kRead || access == Access::kHashRead) && !deletes_keys(request) &&
-             client.id != kOwnClient) {
+    return client.answer(slot, renamed.error);
+  }
+  deletes_.send_owed(request);
+  if ((access == Access::kRead || access == Access::kHashRead) && !deletes_keys(request) &&
+      client.id != kOwnClient) {
     reads_.start(client, slot, sent, request);
   } else {
     send(client, slot, sent, request, wall);
@@ -99,6 +101,7 @@ Caches::Prepared Caches::prepare(Client& client, const command::Request& sent, l
   naming::Renamed renamed;
   const command::Request request = rename(sent, wall, renamed);
   if (!renamed.error.empty()) return {.error = std::move(renamed.error)};
+  deletes_.send_owed(request);
   auto operation = std::make_unique<Operation>(shared_, client, sent, request, wall);
   for (const Operation::Part& part : operation->parts()) operation->encode(part, request, out);
   return {.operation = std::move(operation)};

@@ -43,14 +43,26 @@ bool Deletes::owe(int db, std::string_view key) {
   return true;
 }
 
-// Each protocol has its own connection, and the delete has to be ahead of the clients' reads on both.
 void Deletes::send_owed() {
   if (!wire_.router.is_up()) return;
   owed_bytes_ = 0;
-  for (const Name& name : std::exchange(owed_, {})) {
-    send(name, resp::Protocol::kResp2);
-    send(name, resp::Protocol::kResp3);
+  for (const Name& name : std::exchange(owed_, {})) send_first(name);
+}
+
+void Deletes::send_owed(const command::Request& request) {
+  if (owed_.empty() || !wire_.router.is_up()) return;
+  for (const uint32_t position : request.keys) {
+    const Name name(request.db, request.args[position]);
+    if (owed_.erase(name) == 0) continue;
+    owed_bytes_ -= cost_of(name.second);
+    send_first(name);
   }
+}
+
+// Each protocol has its own connection, and the delete has to be ahead of the clients' reads on both.
+void Deletes::send_first(const Name& name) {
+  send(name, resp::Protocol::kResp2);
+  send(name, resp::Protocol::kResp3);
 }
 
 void Deletes::drain() {

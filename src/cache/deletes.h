@@ -29,6 +29,8 @@ class Deletes {
   [[nodiscard]] bool owe(int db, std::string_view key);
 
   void send_owed();
+  // Call before sending a command: a key's owed delete has to be ahead of it.
+  void send_owed(const command::Request& request);
   void drain();
   [[nodiscard]] bool is_idle() const { return unanswered_ == 0; }
 
@@ -36,6 +38,7 @@ class Deletes {
   using Name = std::pair<int, std::string>;
 
   void send_repeats();
+  void send_first(const Name& name);
   void send(const Name& name, resp::Protocol protocol);
 
   net::Loop& loop_;

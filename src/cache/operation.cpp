@@ -121,6 +121,7 @@ lifetime::Target Operation::begin_write(Key& key, const command::Request& reques
 void Operation::judge_renamed_fill(Key& key, lifetime::Target& target) {
   const auto late = shared_.resolver.judge_fill(db_, key.info.alias, key.info.real);
   if (!late) return;
+  key.dropped = !late->deletes;
   target.fate = late->deletes ? lifetime::Fate::kDelete : lifetime::Fate::kDrop;
   // This ends the lease that readers of the former key are waiting on.
   key.former_write = shared_.leases.begin_write(client_.id, {key.info.policy, db_, late->former},
@@ -194,8 +195,7 @@ std::string_view Operation::name_as_sent(std::string_view real) const {
 void Operation::fail(std::string_view error, resp::Buffer& out) {
   const bool accepted = std::ranges::all_of(keys_, [](const Key& key) { return key.write.answers_outage; }) &&
                         std::ranges::all_of(keys_, [this](const Key& key) {
-                          // Only a client's delete may end a day's key early.
-                          return key.info.policy->cache.daily || shared_.deletes.owe(db_, key.info.real);
+                          return key.dropped || shared_.deletes.owe(db_, key.info.real);
                         });
   for (const Key& key : keys_) {
     if (accepted && !key.discarded) shared_.leases.hand_over(key.write, key.value);

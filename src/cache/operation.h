@@ -55,6 +55,8 @@ class Operation {
     bool written = false;
     bool deleted = false;
     bool discarded = false;
+    // Discarded because it was meant for another day's key, so this one must stay as it is.
+    bool dropped = false;
     coalesce::Write write;
     // Of a fill from before a new day or version, on the key that its miss was on.
     coalesce::Write former_write;

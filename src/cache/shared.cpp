@@ -38,7 +38,8 @@ void Shared::encode(resp::Buffer& out, const lifetime::Step& step, const command
   if (step.words.empty()) return wire.encode(out, request);
   resp::write_header(out, '*', step.words.size());
   for (size_t i = 0; i < step.words.size(); ++i) {
-    resp::write_bulk(out, i == step.key_position ? wire.prefix.text() : std::string_view(), step.words[i]);
+    const bool is_key = i >= step.key_position && i < step.key_position + step.key_count;
+    resp::write_bulk(out, is_key ? wire.prefix.text() : std::string_view(), step.words[i]);
   }
 }
 

@@ -11,16 +11,34 @@ constexpr int kMostEvictions = 8;
 
 }  // namespace
 
-Key& Leases::find_or_add(const Subject& subject) {
-  if (Key* known = find(subject.db, subject.key)) {
-    known->policy = subject.policy;
-    return *known;
-  }
+// A key's first claim is the sidecar's identity, so the record can vouch for misses that were forgotten. If
+// they had a later claim, their fills are discarded.
+Key* Leases::find_or_recall(const Subject& subject, Time now) {
+  if (Key* known = find(subject.db, subject.key)) return known;
+  const auto open = forgotten_.take(name_.of(subject.db, subject.key), now);
+  if (!open) return nullptr;
+  Key& key = add(subject);
+  key.misses.recall(open->count, open->until - key.lease_time());
+  key.claim = identity_;
+  touch(key);
+  return &key;
+}
+
+Key& Leases::find_or_add(const Subject& subject, Time now) {
+  Key* known = find_or_recall(subject, now);
+  if (known == nullptr) return add(subject);
+  known->policy = subject.policy;
+  return *known;
+}
+
+Key& Leases::add(const Subject& subject) {
   for (int attempt = 0; attempt < kMostEvictions && bytes_ > kMostBytes; ++attempt) {
     Entry& oldest = *keys_.begin();
     if (oldest.in_use() || oldest.dirty) {
       keys_.make_youngest(oldest);
     } else {
+      const Misses& misses = oldest.misses;
+      if (!misses.empty()) forgotten_.add(oldest.name, {misses.count(), misses.last() + oldest.lease_time()});
       forget(oldest);
     }
   }
@@ -90,7 +108,7 @@ void Leases::advance(Key& key, Time now) {
 
 void Leases::ask(Key& key, bool refresh) {
   key.ask = {.claim = key.claim,
-             .fresh_claim = identity_ + std::to_string(++claims_made_),
+             .fresh_claim = key.claim.empty() ? identity_ : new_claim(),
              .may_lease = !draining_ && !key.pending.empty(),
              .force = std::exchange(key.must_claim, false),
              .spend = std::exchange(key.must_spend, false),

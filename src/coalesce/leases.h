@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "coalesce/forgotten.h"
 #include "coalesce/key.h"
 #include "coalesce/lease_store.h"
 #include "coalesce/policy.h"
@@ -51,7 +52,7 @@ class Leases {
  public:
   // How long a hold may go on once another key's reply is stuck behind it.
   static constexpr Duration kGrace = std::chrono::milliseconds(2);
-  // Past this, the oldest keys that nothing is waiting for are forgotten.
+  // Past this, the oldest keys that nothing is waiting for are moved to Forgotten.
   static constexpr size_t kMostBytes = size_t{16} << 20;
 
   // No other sidecar may have the same `identity`, ever.
@@ -103,7 +104,10 @@ class Leases {
   using Entry = Table<Key>::Entry;
 
   Key* find(int db, std::string_view key) { return keys_.find(name_.of(db, key)); }
-  Key& find_or_add(const Subject& subject);
+  Key* find_or_recall(const Subject& subject, Time now);
+  Key& find_or_add(const Subject& subject, Time now);
+  Key& add(const Subject& subject);
+  std::string new_claim() { return identity_ + std::to_string(++claims_made_); }
   void forget(Key& key);
   void touch(Key& key);
   void advance(Key& key, Time now);
@@ -140,6 +144,7 @@ class Leases {
 
   Table<Key> keys_;
   size_t bytes_ = 0;
+  Forgotten forgotten_;
   KeyName name_;
   // Redis does not say in which database a key changed.
   std::set<int> databases_;

@@ -93,6 +93,8 @@ bool Leases::give_miss(Want& want, Time now) {
   if (!turn) return false;
   key.misses.add(read.client, now, key.lease_time());
   key.missed_in_outage |= read.in_outage;
+  // Other sidecars may be deleting the key unseen. No record has this claim, so the fill cannot land.
+  if (read.in_outage && key.claim.empty()) key.claim = new_claim();
   return true;
 }
 

@@ -45,7 +45,7 @@ void Leases::begin_round(Read& read, std::span<const Subject> keys, bool refresh
     const auto [entry, is_new] = read.wants_.try_emplace(std::string(subject.key));
     Want& want = entry->second;
     if (is_new) {
-      want = {.read = &read, .key = &find_or_add(subject), .refresh = refresh};
+      want = {.read = &read, .key = &find_or_add(subject, now), .refresh = refresh};
       ++want.key->wants;
     } else if (want.state != Want::State::kPresent || read.of_hash) {
       continue;
@@ -146,7 +146,7 @@ void Leases::finish(Read& read) {
 }
 
 void Leases::missed(ClientId client, const Subject& subject, Time now) {
-  Key& key = find_or_add(subject);
+  Key& key = find_or_add(subject, now);
   subject.policy->rate.take_turn(now, now);
   key.misses.add(client, now, key.lease_time());
   key.must_claim = true;

@@ -150,17 +150,44 @@ TEST_F(TwoSidecars, AMissThatIsNeverFilledIsForgottenAlthoughOthersKeepComing) {
   EXPECT_TRUE(fill(here, 2));
 }
 
-TEST(Misses, AFillIsAsOldAsItsOwnConnectionsFirstOpenMiss) {
+TEST(Misses, AFillIsAsOldAsTheFirstMissOfItsBurst) {
   const Time start;
   Misses misses;
   misses.add(1, start, 10s);
   misses.add(2, start + 1s, 10s);
   misses.add(2, start + 2s, 10s);
   misses.add(3, start + 3s, 10s);
-  EXPECT_EQ(misses.answer(2, start + 4s), start + 1s);
+  EXPECT_EQ(misses.answer(2, start + 4s), start);
+  EXPECT_EQ(misses.answer(3, start + 4s), start);
   misses.add(2, start + 5s, 10s);
   EXPECT_EQ(misses.answer(2, start + 6s), start + 5s);
-  EXPECT_EQ(misses.answer(4, start + 6s), start);
+  EXPECT_EQ(misses.answer(4, start + 6s), start + 2s);
+}
+
+TEST_F(TwoSidecars, AFillOnTheOtherReadersConnectionDoesNotShortenItsProtection) {
+  ASSERT_EQ(get(here, 1), kMiss);
+  world.run_for(5s);
+  const int& second = get(here, 2);
+  world.run_for(1s);
+  ASSERT_EQ(second, kMiss);
+  ASSERT_TRUE(fill(here, 2));
+  del(there);
+  world.run_for(8s);
+  EXPECT_FALSE(fill(here, 1));
+}
+
+TEST(Forgotten, NoOpenMissGoesUnreported) {
+  constexpr int kKeys = 300'000;
+  const Time now;
+  Forgotten forgotten;
+  for (int i = 0; i < kKeys; ++i) forgotten.add(std::to_string(i), {.count = 2, .until = now + 1s});
+  EXPECT_FALSE(forgotten.take("299999", now + 1s));
+  for (int i = 0; i < kKeys; ++i) {
+    const std::string name = std::to_string(i);
+    const auto open = forgotten.take(name, now);
+    ASSERT_TRUE(open ? open->count == 2 : forgotten.may_have_lost(name, now)) << name;
+    ASSERT_FALSE(forgotten.may_have_lost(name, now + 1s));
+  }
 }
 
 TEST_F(TwoSidecars, AShapeThatWaitsForItselfGetsItsFirstRereadThrough) {

@@ -12,8 +12,12 @@ bool Leases::had_miss(ClientId client, const Subject& subject) {
 }
 
 Write Leases::begin_write(ClientId client, const Subject& subject, Write::Kind kind, Time now) {
-  Write write{.key = find(subject.db, subject.key), .client = client, .kind = kind};
-  if (write.key == nullptr) return write;
+  Write write{.key = find_or_recall(subject, now), .client = client, .kind = kind};
+  const bool is_fill = kind == Write::Kind::kFill;
+  if (write.key == nullptr) {
+    write.late = is_fill && forgotten_.may_have_lost(name_.of(subject.db, subject.key), now);
+    return write;
+  }
   Key& key = *write.key;
   ++key.writes;
   key.misses.expire(now, key.lease_time());
@@ -21,7 +25,6 @@ Write Leases::begin_write(ClientId client, const Subject& subject, Write::Kind k
 
   // A write that cannot be discarded must not close another client's miss, whose fill would then pass
   // unchecked.
-  const bool is_fill = kind == Write::Kind::kFill;
   const bool is_expected = key.misses.include(client) || (key.lease && key.lease->for_hash);
   write.answers_miss = !key.misses.empty() && (is_fill || (kind == Write::Kind::kUpdate && is_expected));
   const bool refresh_was_open = key.lease && std::exchange(key.lease->refresh_open, false);

@@ -16,7 +16,9 @@ class Misses {
   void add(ClientId client, Time now, Duration lease);
   // Takes back the newest miss, which its reader never saw.
   void retract();
-  // Closes one miss, and returns when the miss that this fill answers was most likely handed out.
+  // For an empty object: misses of which only the number and the latest time are known.
+  void recall(uint32_t count, Time last);
+  // Closes one miss, and returns the time of the earliest that this fill may be answering.
   Time answer(ClientId client, Time now);
   void expire(Time now, Duration lease);
 
@@ -25,6 +27,9 @@ class Misses {
   [[nodiscard]] bool are_outdated(Time now) const { return now < outdated_until_; }
 
   [[nodiscard]] bool empty() const { return groups_.empty(); }
+  [[nodiscard]] uint32_t count() const;
+  // There must be one.
+  [[nodiscard]] Time last() const { return groups_.back().last; }
   [[nodiscard]] bool include(ClientId client) const;
   [[nodiscard]] Time next_expiry(Duration lease) const {
     return empty() ? kNever : groups_.front().last + lease;
@@ -35,7 +40,7 @@ class Misses {
   struct Group {
     Time first;
     Time last;
-    uint64_t count = 0;
+    uint32_t count = 0;
   };
   struct Reader {
     ClientId client = 0;
@@ -48,6 +53,9 @@ class Misses {
 
   std::vector<Group> groups_;
   std::vector<Reader> readers_;
+  // A burst is the misses with no fill between them. Its recomputes overlap, and their fills are alike.
+  Time burst_began_;
+  bool burst_is_over_ = true;
   Time outdated_until_ = Time::min();
 };
 

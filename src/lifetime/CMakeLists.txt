@@ -1,1 +1,1 @@
-respite_library(PUBLIC resp PRIVATE command config ${CCTZ})
+respite_library(PUBLIC resp PRIVATE command config ${CCTZ} Boost::json)

@@ -73,6 +73,8 @@ void Planner::choose() {
       return plan_mset();
     case kMSetEx:
       return plan_msetex();
+    case kRestore:
+      return plan_other_write(true);
     case kExpire:
       return plan_expire(Expiry::kEx);
     case kPExpire:
@@ -100,7 +102,7 @@ void Planner::choose() {
     case kFCall:
       return;
     default:
-      if (request_.spec->writes && request_.spec->handling == command::Handling::kForward) plan_other_write();
+      if (request_.spec->writes && request_.spec->handling != command::Handling::kScript) plan_other_write();
   }
 }
 

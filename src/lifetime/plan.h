@@ -47,9 +47,11 @@ struct Context {
 // One command for Redis, about one key.
 struct Step {
   // Empty for the client's own command, which is encoded as it would be without a plan. Otherwise
-  // `words[key_position]` is the bare key, the only word to prefix. An EVAL here takes no prelude.
+  // the `key_count` words from `key_position` are bare keys, the only words to prefix. An EVAL here takes
+  // no prelude.
   std::vector<std::string_view> words;
   uint32_t key_position = 1;
+  uint32_t key_count = 1;
   uint32_t target = 0;  // The key's index among the request's keys.
 
   // What `finish` makes of the reply: kWrapped is a script's [verdict, reply], and kLeft a PTTL.
@@ -88,7 +90,8 @@ struct Plan {
 };
 
 // `targets` has one element for each of `request.keys`. Call it for any command with a key in `caches`:
-// besides writes, it rewrites GETEX and the TTL family. Scripts and blocking commands stay unchanged.
+// besides writes, it rewrites GETEX and the TTL family. Scripts stay unchanged. A blocking command's
+// steps go one after another instead, since it would not block inside a MULTI.
 Plan plan(const command::Request& request, std::span<const Target> targets, const Context& context);
 
 }  // namespace respite::lifetime

@@ -11,6 +11,11 @@ namespace {
 constexpr std::string_view kBoundScript =
 #include "lifetime/bound.lua.inc"
     ;
+constexpr std::string_view kShiftScript =
+#include "lifetime/shift.lua.inc"
+    ;
+// Lua cannot pass 8,000 arguments to a command.
+constexpr size_t kMostScriptWords = 7900;
 constexpr std::string_view kTtlScript =
 #include "lifetime/ttl.lua.inc"
     ;
@@ -21,13 +26,13 @@ bool alters_expiries(const config::Cache& cache) {
 
 }  // namespace
 
-void Planner::plan_other_write() {
+void Planner::plan_other_write(bool names_expiry) {
   std::vector<uint32_t> written;
   command::find_written_keys(*request_.spec, args_, written);
   const command::Id id = request_.spec->id;
   const bool removes_first = id == command::Id::kRename || id == command::Id::kRenameNx;
 
-  plan_.steps.push_back({.reply = Step::Reply::kClients});
+  add_shifted_command(names_expiry);
   for (uint32_t key = removes_first ? 1 : 0; key < targets_.size(); ++key) {
     if (targets_[key].cache == nullptr || !std::ranges::binary_search(written, request_.keys[key])) continue;
     if (!cache(key).version_field.empty()) {
@@ -35,7 +40,36 @@ void Planner::plan_other_write() {
     }
     add_bounds(key);
   }
-  if (plan_.steps.size() == 1) plan_.steps.clear();
+  if (plan_.steps.size() == 1 && plan_.steps.front().words.empty()) plan_.steps.clear();
+}
+
+// The client's own command. An expiry that it names gains `stale_for`, and one that moves from key to key
+// swaps the source's `stale_for` for the destination's.
+void Planner::add_shifted_command(bool names_expiry) {
+  using enum command::Id;
+  const auto stale_for = [this](uint32_t key) {
+    return targets_[key].cache != nullptr ? terms_of(key).stale_for() : 0;
+  };
+  const auto count = static_cast<uint32_t>(targets_.size());
+  const command::Id id = request_.spec->id;
+  const auto is_db = [](std::string_view word) { return resp::is_word(word, "db"); };
+  std::vector<int64_t> shifts(count);
+  if (names_expiry) {
+    for (uint32_t key = 0; key < count; ++key) shifts[key] = stale_for(key);
+  } else if (id == kRename || id == kRenameNx ||
+             (id == kCopy && std::ranges::none_of(args_.subspan(3), is_db))) {
+    shifts[1] = stale_for(1) - stale_for(0);
+  }
+
+  Step& step = plan_.steps.emplace_back(Step{.reply = Step::Reply::kClients});
+  if (std::ranges::count(shifts, 0) == count || args_.size() > kMostScriptWords) return;
+  step.words = {"eval", kShiftScript, number(count)};
+  step.key_position = 3;
+  step.key_count = count;
+  for (const uint32_t position : request_.keys) step.words.push_back(args_[position]);
+  for (const uint32_t position : request_.keys) step.words.push_back(number(position + 1));
+  for (const int64_t shift : shifts) step.words.push_back(number(shift));
+  step.words.insert(step.words.end(), args_.begin(), args_.end());
 }
 
 // A time that Redis refuses stays unchanged, and so does one that has passed, which deletes the key.

@@ -2,6 +2,7 @@
 
 #include "config/settings.h"
 #include "lifetime/planner.h"
+#include "lifetime/version.h"
 
 namespace respite::lifetime {
 namespace {
@@ -45,7 +46,9 @@ void Planner::plan_msetex() {
   const size_t end = 2 + 2 * targets_.size();
   const auto options = end <= args_.size() ? parse_set_options(args_.subspan(end)) : std::nullopt;
   // A condition covers all the keys together, so they cannot be stored one by one.
-  if (!options || options->condition != Condition::kAlways || options->get) return plan_other_write();
+  if (!options || options->condition != Condition::kAlways || options->get) {
+    return plan_other_write(options && names_a_time(*options));
+  }
   plan_pairs(*options, false);
   plan_.answer = Plan::Answer::kOne;
 }
@@ -56,6 +59,9 @@ void Planner::plan_pairs(const SetOptions& options, bool is_fill) {
     const size_t steps_before = plan_.steps.size();
     if (targets_[key].cache == nullptr) {
       add_set(store);
+    } else if (const std::string& pointer = cache(key).version_field;
+               targets_.size() > 1 && !pointer.empty() && !has_version(store.value, pointer)) {
+      return refuse(key, "a value has no number or RFC 3339 time at its version_field");
     } else {
       plan_store(store);
     }

@@ -42,7 +42,9 @@ class Planner {
   void add_set_script(const Store& store, const Terms& terms);
 
   // plan_expiry.cpp: every other write, and the commands about expiry.
-  void plan_other_write();
+  // `names_expiry`: the command's own arguments give its keys their expiry.
+  void plan_other_write(bool names_expiry = false);
+  void add_shifted_command(bool names_expiry);
   void plan_expire(Expiry unit);
   void plan_getex();
   void plan_persist();
