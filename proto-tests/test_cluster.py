@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import itertools
 
 import pytest
 from redis.cluster import RedisCluster
@@ -33,6 +34,14 @@ def spread(upstream):
 
 def elsewhere(cluster, stored_key):
     return next(node for node in cluster.primaries if node is not cluster.owner(stored_key))
+
+
+def rest_of_scan(client, cursor):
+    keys = []
+    while cursor != b"0":
+        cursor, page = client("SCAN", cursor)
+        keys += page
+    return keys
 
 
 def test_keys_go_straight_to_their_primary(client, upstream):
@@ -160,6 +169,82 @@ def test_a_blocked_pop_follows_its_slot(respite, client, direct, upstream):
     assert client.read() == [b"{t}q", b"v"]
 
 
+def test_a_pop_that_blocks_for_longer_than_the_timeout_follows_a_second_move(start_respite, upstream):
+    respite = start_respite(upstream={"timeout": "2s"})
+    client = respite.client()
+    client.send("BLPOP", "{t}q", 0)
+    for quiet in [0.1, 2.1]:
+        eventually(lambda: upstream.owner("{t}").client().info("clients")["blocked_clients"] == "1")
+        assert client.is_silent(quiet)
+        with upstream.migrating("{t}", elsewhere(upstream, "{t}")):
+            pass
+    assert respite.client()("RPUSH", "{t}q", "v") == 1
+    assert client.read() == [b"{t}q", b"v"]
+
+
+def test_a_read_that_opted_in_is_invalidated_though_split_or_redirected(respite, client, upstream):
+    def invalidated_after(*read):
+        reader = respite.client(protocol=3)
+        assert reader.pipeline("CLIENT TRACKING ON OPTIN", "CLIENT CACHING YES", read)[:2] == [OK, OK]
+        assert all(client("SET", key, "new") == OK for key in read[1:])
+        names = set()
+        while not names >= {key.encode() for key in read[1:]}:
+            names.update(reader.push()[1])
+        return sorted(name.decode() for name in names)
+
+    assert invalidated_after("MGET", "k1", "k2", "k3", "k4") == ["k1", "k2", "k3", "k4"]
+    with upstream.migrating("{t}", elsewhere(upstream, "{t}")):
+        assert invalidated_after("GET", "{t}k") == ["{t}k"]
+
+
+def test_a_watch_that_is_over_does_not_mind_a_move(respite, upstream):
+    client = respite.client(protocol=3)
+    for end in [["UNWATCH"], ["MULTI", "SET {t}k v", "EXEC"]]:
+        assert not any(map(is_error, client.pipeline("CLIENT TRACKING ON", "WATCH {t}k", *end)))
+        with upstream.migrating("{t}", elsewhere(upstream, "{t}")):
+            pass
+        assert client("SET", "{t}k", "v") == OK
+
+
+def test_moving_the_lowest_slot_upsets_no_scan_and_no_subscriber(respite, client, upstream):
+    lowest = next(key for key in map("{{{}}}".format, itertools.count()) if slot_of(key) == 0)
+    subscriber = respite.client()
+    assert subscriber("SUBSCRIBE", "news")[2] == 1
+    client.pipeline(*[("SET", key, 1) for key in KEYS])
+    cursor, first = client("SCAN", 0, "COUNT", 1000)
+    with upstream.migrating(lowest, upstream.primaries[1]):
+        pass
+    nodes = upstream.servers
+    asked = sum(node.calls("cluster|slots") for node in nodes)
+    assert client("GET", lowest) is None
+    eventually(lambda: sum(node.calls("cluster|slots") for node in nodes) > asked)
+    assert sorted(first + rest_of_scan(client, cursor)) == sorted(key.encode() for key in KEYS)
+    assert client("PUBLISH", "news", "hi") == 1 and subscriber.push()[2] == b"hi"
+
+
+def test_a_scan_starts_over_when_the_primaries_change(start_respite, cleanup):
+    cluster = cleanup(Cluster(replicas=False))
+    client = start_respite(cluster).client()
+    client.pipeline(*[("SET", key, 1) for key in KEYS])
+    cursor, _ = client("SCAN", 0, "COUNT", 1000)
+    new = cluster.add_node()
+    cluster.wait_until_settled()
+    with cluster.migrating("prod:k0", new):
+        pass
+    assert client("GET", "k0") == b"1"
+    eventually(lambda: b"k0" in client("KEYS", "*"))
+    assert sorted(rest_of_scan(client, cursor)) == sorted(key.encode() for key in KEYS)
+
+
+def test_flushall_covers_every_database(start_respite, cleanup, upstream):
+    if not upstream.primaries[0].call("CONFIG", "GET", "cluster-databases"):
+        pytest.skip("this server's Cluster has one database")
+    cluster = cleanup(Cluster(replicas=False, cluster_databases=2))
+    client = start_respite(cluster).client()
+    assert client.pipeline("SELECT 1", *[("SET", key, 1) for key in KEYS], "SELECT 0", "FLUSHALL")[-1] == OK
+    assert cluster.keys(1) == []
+
+
 def test_a_transaction_never_runs_away_from_its_watch(respite, client, upstream):
     assert client("WATCH", "{t}k") == OK
     with upstream.migrating("{t}", elsewhere(upstream, "{t}")):
@@ -169,6 +254,19 @@ def test_a_transaction_never_runs_away_from_its_watch(respite, client, upstream)
         client.pipeline("MULTI", "SET {t}k mine", "EXEC")[-1], containing="watched keys have moved"
     )
     assert respite.client()("GET", "{t}k") == b"theirs"
+
+
+def test_a_transaction_is_not_tried_again_without_its_watch(respite, client, upstream):
+    assert client.pipeline("SET {t}a old", "WATCH {t}a") == [OK, OK]
+    assert respite.client()("SET", "{t}a", "theirs") == OK
+    source, slot = upstream.owner("{t}"), slot_of("{t}")
+    target = elsewhere(upstream, "{t}").call("CLUSTER", "MYID")
+    assert source.call("CLUSTER", "SETSLOT", slot, "MIGRATING", target) == OK
+    client.send_all(["MULTI", "MSET {t}a mine {t}absent mine", "EXEC"])
+    eventually(lambda: "errorstat_EXECABORT" in source.client().info("errorstats"))
+    assert source.call("CLUSTER", "SETSLOT", slot, "STABLE") == OK
+    assert is_error([client.read() for _ in range(3)][-1], containing="watched keys have moved")
+    assert respite.client()("GET", "{t}a") == b"theirs"
 
 
 def test_a_miss_is_still_coalesced_and_filled_during_a_migration(start_caching, upstream):

@@ -141,6 +141,28 @@ def test_recovers_when_the_address_leads_to_another_server(start_respite, start_
     assert new.keys() == [b"prod:recovered"]
 
 
+def test_recovers_when_redis_comes_back_slower(start_respite, start_relay, redis):
+    relay = start_relay(redis)
+    client = start_respite(relay).client()
+    relay.delay = 0.8
+    client.send("INCR", "n")
+    eventually(lambda: redis.call("GET", "prod:n"))
+    relay.cut()
+    client.read()
+    assert eventually(lambda: client("GET", "n") == b"1")
+
+
+def test_an_attempt_that_vanished_does_not_delay_recovery(start_respite, start_relay, redis):
+    relay = start_relay(redis)
+    relay.blackhole()
+    client = start_respite(relay, upstream={"timeout": "10m"}, wait_for_upstream=False).client()
+    client.send("GET", "k")
+    assert client.is_silent(0.3)
+    relay.restore()
+    assert client.read() is None
+    assert client("SET", "k", "v") == OK
+
+
 def test_a_timed_block_on_a_silent_redis_ends(start_respite, redis):
     client = start_respite(redis, upstream=IMPATIENT).client()
     assert eventually(lambda: client("BLPOP", "q", 0.01) is None)

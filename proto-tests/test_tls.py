@@ -60,8 +60,9 @@ def test_a_wrong_name(failure_of, start_respite, start_redis, authority):
     assert "not for 127.0.0.1" in failure_of(server, tls=tls)
     assert "not for localhost" in failure_of(None, url=server.url.replace("127.0.0.1", "localhost"), tls=tls)
     assert "not for other.test" in failure_of(server, tls={**tls, "server_name": "other.test"})
-    respite = start_respite(server, upstream={"tls": {**tls, "server_name": "redis.test"}})
-    assert respite.client()("SET", "k", "v") == OK
+    for name in ["redis.test", "redis.test."]:
+        respite = start_respite(server, upstream={"tls": {**tls, "server_name": name}})
+        assert respite.client()("SET", "k", "v") == OK
 
 
 def test_tls_on_one_side_only(failure_of, secure, authority):

@@ -8,6 +8,7 @@ Link::Link(net::Loop& loop, upstream::Router& router, int db) : loop_(loop), rou
   // Only then is it known how many primaries there are.
   router_.when_first_attempt_ends([this] { loop_.stop(); });
   loop_.run();
+  numbering_ = router_.numbering();
 }
 
 void Link::send(std::string_view key, Words command, OnReply on_reply) {
@@ -33,6 +34,8 @@ void Link::call(const upstream::Route& route, Words command, OnReply on_reply) {
 
 void Link::wait() {
   if (unanswered_ > 0) loop_.run();
+  // A walk that went on would skip a primary.
+  if (error_.empty() && router_.numbering() != numbering_) error_ = "the Cluster's primaries have changed";
 }
 
 bool Link::same_slot(std::string_view key, std::string_view other) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <initializer_list>
 #include <string>
@@ -38,6 +39,7 @@ class Link {
   net::Loop& loop_;
   upstream::Router& router_;
   int db_;
+  uint32_t numbering_ = 0;
   size_t unanswered_ = 0;
   std::string error_;
 };

@@ -1,6 +1,8 @@
 #include "client/flushing.h"
 
+#include <array>
 #include <deque>
+#include <set>
 
 #include "client/key_walk.h"
 #include "resp/writer.h"
@@ -46,12 +48,12 @@ void run_next_walk(const std::shared_ptr<Flush>& flush, std::string_view error =
 }
 
 // INFO has a line such as "db3:keys=1,..." for each database that holds anything.
-void plan_databases_in(Flush& flush, std::string_view info) {
+void find_databases(std::string_view info, std::set<int>& databases) {
   constexpr std::string_view kLineStart = "\ndb";
   for (size_t at = info.find(kLineStart); at != std::string_view::npos; at = info.find(kLineStart)) {
     info.remove_prefix(at + kLineStart.size());
     if (const auto db = resp::to_integer(info.substr(0, info.find(':')))) {
-      plan_database(flush, static_cast<int>(*db));
+      databases.insert(static_cast<int>(*db));
     }
   }
 }
@@ -65,16 +67,21 @@ void run_flush(Shared& shared, const command::Request& request, Callback done) {
     return done({"-ERR syntax error\r\n"});
   }
   auto flush = std::make_shared<Flush>(Flush{shared, std::nullopt, std::move(done)});
-  if (request.spec->id == command::Id::kFlushDb || shared.router.is_cluster()) {
+  if (request.spec->id == command::Id::kFlushDb) {
     flush->only_db = request.db;
     plan_database(*flush, request.db);
     return run_next_walk(flush);
   }
-  shared.router.call({}, {"INFO", "keyspace"}, [flush](const upstream::Reply& reply) {
-    const resp::Value info(reply.frame);
-    if (info.is_error()) return flush->done(reply);
+  constexpr std::array<std::string_view, 2> kKeyspace{"INFO", "keyspace"};
+  shared.router.broadcast({}, kKeyspace, [flush](std::span<const upstream::Reply> replies) {
+    std::set<int> databases;
+    for (const upstream::Reply& reply : replies) {
+      const resp::Value info(reply.frame);
+      if (info.is_error()) return flush->done(reply);
+      find_databases(info.text(), databases);
+    }
     flush->shared.db_sizes.clear();
-    plan_databases_in(*flush, info.text());
+    for (const int db : databases) plan_database(*flush, db);
     run_next_walk(flush);
   });
 }

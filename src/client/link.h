@@ -33,6 +33,7 @@ class Link final : private upstream::DedicatedHandler, private upstream::ReplySi
   void stream(const upstream::Route& route, std::string_view encoded);
 
   [[nodiscard]] std::optional<int64_t> client_id() const { return dedicated_->client_id(); }
+  [[nodiscard]] uint64_t reroutes() const { return dedicated_ ? dedicated_->reroutes() : 0; }
   void hang_up() { dedicated_->hang_up(); }
 
   // Gives back a connection that has no state left, unless replies are still due.

@@ -12,8 +12,9 @@
 namespace respite::client {
 namespace {
 
-// On Cluster, a cursor's low bits say which primary the rest is for.
+// On Cluster, a cursor's low bits say which primary the rest is for, and under which numbering.
 constexpr uint64_t kShardsInCursor = 1024;
+constexpr uint64_t kNumberingsInCursor = 1024;
 
 std::optional<uint64_t> read_cursor(std::string_view text) {
   uint64_t cursor = 0;
@@ -107,23 +108,28 @@ void run_keys(Shared& shared, const command::Request& request, Callback done) {
 }
 
 void run_scan(Shared& shared, command::Request request, Callback done) {
-  const uint64_t shards = shared.router.is_cluster() ? kShardsInCursor : 1;
-  const std::optional<uint64_t> cursor = read_cursor(request.args[1]);
-  if (!cursor || *cursor % shards >= shared.router.shard_count()) return done({"-ERR invalid cursor\r\n"});
-  const size_t shard = *cursor % shards;
+  const uint64_t places = shared.router.is_cluster() ? kNumberingsInCursor * kShardsInCursor : 1;
+  const uint64_t first_place = shared.router.numbering() % kNumberingsInCursor * kShardsInCursor;
+  const size_t shards = shared.router.shard_count();
+  std::optional<uint64_t> cursor = read_cursor(request.args[1]);
+  if (!cursor) return done({"-ERR invalid cursor\r\n"});
+  // With other primaries it starts over, since SCAN may repeat keys but not skip them.
+  if (*cursor % places - first_place >= shards) cursor = first_place;
+  const uint64_t place = *cursor % places;
+  const size_t shard = place - first_place;
+  const uint64_t next_place = shard + 1 < shards ? place + 1 : 0;
 
   std::vector<std::string_view> args(request.args.begin(), request.args.end());
-  const std::string servers_cursor = std::to_string(*cursor / shards);
+  const std::string servers_cursor = std::to_string(*cursor / places);
   args[1] = servers_cursor;
   request.args = args;
   encode_listing(shared, shared.router.begin({.db = request.db, .shard = shard}), request);
-  shared.router.commit_call([&shared, shards, shard, wanted = wanted_by(shared, request),
+  shared.router.commit_call([&shared, places, place, next_place, wanted = wanted_by(shared, request),
                              done = std::move(done)](const auto& reply) {
     const resp::Value page(reply.frame);
     if (page.is_error()) return done(reply);
     const uint64_t position = read_cursor(page[0].text()).value_or(0);
-    const uint64_t next =
-        position != 0 ? position * shards + shard : (shard + 1) % shared.router.shard_count();
+    const uint64_t next = position != 0 ? position * places + place : next_place;
     list(shared, wanted, {std::string(page[1].frame())},
          [done, next](const Listing& listing) { done({scan_reply(std::to_string(next), listing)}); });
   });

@@ -162,7 +162,7 @@ bool Session::runs_alone(const command::Request& request) const {
 
 void Session::start(const command::Request& request, Slot slot) {
   if (is_ordinary(request)) {
-    std::vector<std::string> untrackable;
+    Tracking::Untrackable untrackable;
     own().tracking().find_untrackable(request, untrackable);
     return run_batched(*this, request, [this, slot, untrackable](const upstream::Reply& reply) {
       answer(slot, reply.frame);

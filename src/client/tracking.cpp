@@ -149,16 +149,26 @@ void Tracking::pass_on(std::string_view frame) {
   if (session_.shared.prefix.strip_push(push, frame)) send_to_redirect(push.view());
 }
 
-void Tracking::find_untrackable(const command::Request& request, std::vector<std::string>& names) const {
+void Tracking::find_untrackable(const command::Request& request, Untrackable& untrackable) const {
   if (!on_) return;
+  untrackable.reroutes_before = session_.own().link().reroutes();
   for (const uint32_t position : request.keys) {
     const std::string_view name = request.args[position];
-    if (session_.shared.engine.resolver().is_alias(name)) names.emplace_back(name);
+    if (session_.shared.engine.resolver().is_alias(name)) {
+      untrackable.aliases.emplace_back(name);
+    } else if (pending_caching_ == "yes") {
+      untrackable.opted_in.emplace_back(name);
+    }
   }
 }
 
-void Tracking::invalidate(const std::vector<std::string>& names) {
-  if (!on_ || names.empty()) return;
+void Tracking::invalidate(const Untrackable& untrackable) {
+  if (!on_) return;
+  std::vector<std::string> names = untrackable.aliases;
+  if (session_.own().link().reroutes() != untrackable.reroutes_before) {
+    names.insert(names.end(), untrackable.opted_in.begin(), untrackable.opted_in.end());
+  }
+  if (names.empty()) return;
   resp::Buffer push;
   push.append(">2\r\n");
   resp::write_bulk(push, "invalidate");

@@ -37,10 +37,17 @@ class Tracking {
   void on_lost(std::string_view error);
   void forget();
 
-  // Redis cannot tell when `today` or a key in a namespace comes to mean another key, so the client must keep
-  // no copy of those. Collect them from each command, and invalidate them right after its reply.
-  void find_untrackable(const command::Request& request, std::vector<std::string>& names) const;
-  void invalidate(const std::vector<std::string>& names);
+  // Names that the client must keep no copy of, since Redis would not invalidate them.
+  struct Untrackable {
+    // Redis cannot tell when `today` or a key in a namespace comes to mean another key.
+    std::vector<std::string> aliases;
+    // Only if Cluster splits or redirects the command, which parts it from its CLIENT CACHING YES.
+    std::vector<std::string> opted_in;
+    uint64_t reroutes_before = 0;
+  };
+  // Collect them from each command before it is sent, and invalidate them right after its reply.
+  void find_untrackable(const command::Request& request, Untrackable& untrackable) const;
+  void invalidate(const Untrackable& untrackable);
 
  private:
   struct Options {

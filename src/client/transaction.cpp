@@ -183,7 +183,7 @@ void Transaction::execute(const std::shared_ptr<Transaction>& self, const comman
   route.key = batch->route().key;
   if (leaves_watched_slot(session, route)) return unwatch(session, slot, kCrossSlot);
 
-  std::vector<std::string> untrackable;
+  Tracking::Untrackable untrackable;
   if (own.tracking().is_on()) {
     self->for_each([&](const Step& step, const command::Request& request) {
       if (step.way == Way::kBatch) own.tracking().find_untrackable(request, untrackable);

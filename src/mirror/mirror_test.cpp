@@ -40,6 +40,7 @@ class ScriptedRouter final : public upstream::Router {
   void when_first_attempt_ends(std::function<void()> /*done*/) override {}
   [[nodiscard]] bool is_cluster() const override { return false; }
   [[nodiscard]] size_t shard_count() const override { return 1; }
+  [[nodiscard]] uint32_t numbering() const override { return 0; }
   [[nodiscard]] size_t shard_of(upstream::Key /*key*/) const override { return 0; }
   [[nodiscard]] bool tracking_fresh() const override { return fresh; }
   void add_observer(upstream::Observer& added) override { observer = &added; }

@@ -170,8 +170,10 @@ std::string Tls::refresh() {
 }
 
 std::unique_ptr<TlsStream> Tls::wrap(Loop& loop, int fd, const std::string& host) {
-  return std::make_unique<TlsStream>(loop, fd, *context_,
-                                     options_.server_name.empty() ? host : options_.server_name);
+  std::string name = options_.server_name.empty() ? host : options_.server_name;
+  // A final dot only spares DNS its search list. Certificates and server names have none.
+  if (name.ends_with('.')) name.pop_back();
+  return std::make_unique<TlsStream>(loop, fd, *context_, name);
 }
 
 }  // namespace respite::net

@@ -1,6 +1,11 @@
 #include "upstream/cluster_dedicated.h"
 
 namespace respite::upstream {
+namespace {
+
+constexpr const char* kWatchMoved = "the watched keys have moved";
+
+}  // namespace
 
 ClusterDedicated::ClusterDedicated(Context& context, Shards& shards, DedicatedHandler& handler,
                                    std::shared_ptr<void> permit)
@@ -40,7 +45,7 @@ void ClusterDedicated::return_to_pool() {
 
 resp::Buffer& ClusterDedicated::begin_on(Node& node, const Route& route, std::optional<uint16_t> slot) {
   // Elsewhere, an EXEC would run with nothing watched.
-  if (slot && slot == watched_slot_ && &node != watched_node_) end_soon("the watched keys have moved");
+  if (slot && slot == watched_slot_ && &node != watched_node_) end_soon(kWatchMoved);
   if (!end_cause_.empty()) {
     ending_.start_after({});
     unsent_.clear();
@@ -60,9 +65,17 @@ void ClusterDedicated::commit_there(ReplySink& sink, uint64_t tag, uint32_t comm
 }
 
 void ClusterDedicated::on_served(Node& node, uint16_t slot, const Reply& reply) {
-  if (reply.failed() || !starts_with_command(reply.request, "watch")) return;
+  if (reply.failed()) return;
+  if (starts_with_command(reply.request, "multi") || starts_with_command(reply.request, "unwatch"))
+    watched_slot_.reset();
+  if (!starts_with_command(reply.request, "watch")) return;
   watched_slot_ = slot;
   watched_node_ = &node;
+}
+
+// An EXEC that is turned away ends the WATCH, so even on the same node a second try would be unguarded.
+void ClusterDedicated::on_bounced(std::string_view request) {
+  if (watched_slot_ && starts_with_command(request, "multi")) end_soon(kWatchMoved);
 }
 
 // SSUBSCRIBE can meet a slot that has just moved. The next try will find it.

@@ -23,6 +23,7 @@ class ClusterDedicated final : public Dedicated,
   void send() override;
   void hang_up() override;
   [[nodiscard]] std::optional<int64_t> client_id() const override;
+  [[nodiscard]] uint64_t reroutes() const override { return courier_.reroutes(); }
 
   // What was set up on every primary, or on one by its number, is incomplete now.
   void on_primaries_changed();
@@ -35,6 +36,7 @@ class ClusterDedicated final : public Dedicated,
   void commit_there(ReplySink& sink, uint64_t tag, uint32_t commands,
                     std::chrono::milliseconds blocks_for) override;
   void on_served(Node& node, uint16_t slot, const Reply& reply) override;
+  void on_bounced(std::string_view request) override;
 
   void on_push(std::string_view frame) override { handler_.on_push(frame); }
   void on_frame(std::string_view frame) override;
@@ -52,7 +54,7 @@ class ClusterDedicated final : public Dedicated,
   Dedicated* current_ = nullptr;
   resp::Buffer unsent_;
 
-  // Where the last WATCH is.
+  // Where the WATCH is, until EXEC or UNWATCH.
   std::optional<uint16_t> watched_slot_;
   const Node* watched_node_ = nullptr;
   bool uses_shard_numbers_ = false;

@@ -25,6 +25,7 @@ class ClusterRouter final : public RouterBase, Shards::Listener, Courier::Transp
     return std::max<size_t>(shards_.primaries().size(), 1);
   }
   [[nodiscard]] size_t shard_of(Key key) const override { return shards_.shard_of(slot_of(key)); }
+  [[nodiscard]] uint32_t numbering() const override { return shards_.numbering(); }
   [[nodiscard]] bool tracking_fresh() const override { return is_up() && shards_.tracking_fresh(); }
 
  private:

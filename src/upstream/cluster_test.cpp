@@ -2,6 +2,7 @@
 
 #include <map>
 #include <random>
+#include <set>
 
 #include "resp/writer.h"
 #include "upstream/redirect.h"
@@ -39,6 +40,16 @@ TEST(Slot, HasATagForAnyKey) {
     for (char& byte : key) byte = random() % 3 == 0 ? "{}"[random() % 2] : static_cast<char>(random());
     const std::string tagged = "x{" + std::string(slot_tag({"prod:", key})) + "}" + key;
     ASSERT_EQ(slot_of({"prod:", tagged}), slot_of({"prod:", key}));
+  }
+}
+
+TEST(Slot, HasATagForEverySlot) {
+  std::set<uint16_t> seen;
+  for (int number = 0; seen.size() < kSlotCount; ++number) {
+    const std::string key = std::to_string(number);
+    const uint16_t slot = slot_of({.bare = key});
+    ASSERT_EQ(slot_of({.bare = slot_tag({.bare = key})}), slot);
+    seen.insert(slot);
   }
 }
 

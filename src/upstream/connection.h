@@ -22,9 +22,6 @@ struct Loss {
   std::string cause;
 };
 
-// The error that a client gets in place of a reply.
-std::string failure_frame(std::string_view cause, Failure failure);
-
 // A pipeline to one server: units go out in order, and each reply goes to the oldest unit. It outlasts its
 // sockets. Units queue up while there is none, and the owner decides whether to `open` one or to `fail` them.
 //

@@ -54,6 +54,7 @@ void Courier::commit(ReplySink& sink, uint64_t tag, uint32_t commands, std::chro
     scatter = Scatter::by_shard(begun(), shards_.primaries().size());
   if (!scatter) return submit(sink, tag, commands, blocks_for);
 
+  ++reroutes_;
   out_->truncate(start_);
   const Scatter& parts = *scatter;
   const auto merger = std::make_shared<Merger>(*this, std::move(scatter), sink, tag);
@@ -72,7 +73,7 @@ void Courier::submit(ReplySink& sink, uint64_t tag, uint32_t commands, std::chro
   }
   const uint32_t ticket = free_tickets_.back();
   free_tickets_.pop_back();
-  tickets_[ticket] = {&sink, tag, ++tickets_issued_, route_, slot_, commands, blocks_for, nullptr, {}};
+  tickets_[ticket] = {&sink, tag, ++tickets_issued_, route_, slot_, commands, blocks_for, nullptr, {}, {}};
   if (node_ != nullptr) return launch(ticket, *node_);
   const bool is_early = shards_.is_starting() || !early_.empty();
   (is_early ? early_ : detour_for(*slot_).waiting).push_back({ticket, std::move(to_park_)});

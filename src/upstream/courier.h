@@ -27,6 +27,8 @@ class Courier final : ReplySink {
                               std::chrono::milliseconds blocks_for) = 0;
     // Before a reply that is no redirect goes to its sink.
     virtual void on_served(Node& /*node*/, uint16_t /*slot*/, const Reply& /*reply*/) {}
+    // Before a unit that a node turned away is kept to be sent again.
+    virtual void on_bounced(std::string_view /*request*/) {}
 
    protected:
     ~Transport() = default;
@@ -41,6 +43,9 @@ class Courier final : ReplySink {
 
   // What has been written since `begin`.
   [[nodiscard]] std::string_view begun() const { return out_->view().substr(start_); }
+
+  // As in `Dedicated`.
+  [[nodiscard]] uint64_t reroutes() const { return reroutes_; }
 
   // Sends what was waiting for the first map.
   void resume();
@@ -59,6 +64,7 @@ class Courier final : ReplySink {
     std::chrono::milliseconds blocks_for;
     Node* node;  // Null unless in flight.
     net::Clock::time_point first_bounce;
+    net::Clock::time_point last_bounce;
   };
   // The units in flight for a slot.
   struct Flight {
@@ -102,6 +108,7 @@ class Courier final : ReplySink {
   std::vector<Ticket> tickets_;
   std::vector<uint32_t> free_tickets_;
   uint64_t tickets_issued_ = 0;
+  uint64_t reroutes_ = 0;
   std::vector<Flight> flights_;
   std::map<size_t, Detour> detours_;
   std::deque<Parked> early_;

@@ -9,6 +9,8 @@ namespace {
 // Between rounds, when the nodes disagree or a migration has the keys on both sides.
 constexpr std::chrono::milliseconds kDetourPause{5};
 constexpr std::chrono::seconds kLongestTryAgain{1};
+// A blocking unit that was away for longer had found its node, and now meets another move of its slot.
+constexpr std::chrono::seconds kLongestTrip{1};
 constexpr std::string_view kCrossSlotError = "-CROSSSLOT Keys in request don't hash to the same slot\r\n";
 
 bool share_connection(const Route& one, const Route& other) {
@@ -30,8 +32,11 @@ void Courier::bounce(uint32_t ticket, const Node& source, Redirect redirect, con
   }
   Ticket& unit = tickets_[ticket];
   const auto now = context_.loop.now();
-  const bool is_repeat = unit.first_bounce != net::Clock::time_point{};
+  const bool has_blocked = unit.blocks_for.count() > 0 && now - unit.last_bounce > kLongestTrip;
+  const bool is_repeat = unit.first_bounce != net::Clock::time_point{} && !has_blocked;
   if (!is_repeat) unit.first_bounce = now;
+  unit.last_bounce = now;
+  ++reroutes_;
   Parked parked{ticket};
 
   if (redirect.kind == Redirect::Kind::kTryAgain) {
@@ -57,6 +62,7 @@ void Courier::bounce(uint32_t ticket, const Node& source, Redirect redirect, con
     unit.slot = redirect.slot;
     if (redirect.kind == Redirect::Kind::kAsk) parked.ask = redirect.address;
   }
+  transport_.on_bounced(reply.request);
   parked.request.append(reply.request);
   Detour& detour = detour_for(*unit.slot);
   detour.bounced.push_back(std::move(parked));

@@ -54,6 +54,9 @@ class Dedicated {
   // What CLIENT ID would say, once the first reply has come.
   [[nodiscard]] virtual std::optional<int64_t> client_id() const = 0;
 
+  // How many units were split or redirected so far. Those lose the effect of a CLIENT CACHING before them.
+  [[nodiscard]] virtual uint64_t reroutes() const { return 0; }
+
   // Keeps the connection for the next client. It must have no WATCH, subscription or tracking left, nor a
   // SELECT or HELLO that `begin` did not send. One that is broken or still owes replies is closed instead.
   static void release(std::unique_ptr<Dedicated> dedicated) { dedicated->return_to_pool(); }

@@ -16,8 +16,10 @@ constexpr auto kPingInterval = 500ms;
 constexpr auto kLatePing = 1s;
 constexpr auto kRetryStep = 25ms;
 constexpr int kMostRetrySteps = 12;
-// A check that went into a black hole must not hide the server's return for a whole timeout.
-constexpr auto kCheckPatience = 600ms;
+// A check that went into a black hole must not hide the server's return for a whole timeout, yet a slow
+// server must get all of it. So the check goes on, and starts over only if a later connection is answered
+// first.
+constexpr auto kKnockInterval = 600ms;
 // A replica that is used on purpose answers READONLY all day.
 constexpr auto kReadOnlyCheckInterval = 500ms;
 
@@ -30,6 +32,7 @@ Node::Node(Context& context, Listener& listener)
       pool_(context),
       monitor_(context.loop, *this, {.timeout = context.settings.timeout}),
       next_check_(context.loop, [this] { check(); }),
+      next_knock_(context.loop, [this] { knock(); }),
       next_tick_(context.loop, [this] { tick(); }) {
   next_tick_.start_after(kTickInterval);
 }
@@ -88,14 +91,20 @@ void Node::on_read_only() {
 
 void Node::check() {
   check_started_ = context_.loop.now();
-  auto& timeout = monitor_.options().timeout;
-  timeout = context_.settings.timeout;
-  if (state_ == State::kDown && peer_) {
-    timeout = std::min(timeout,
-                       kCheckPatience + 2 * std::chrono::ceil<std::chrono::milliseconds>(last_check_took_));
-  }
   monitor_.cancel();
   ask(kPing, "PING");
+  knock_.reset();
+  next_knock_.start_after(kKnockInterval);
+}
+
+void Node::knock() {
+  knock_.reset();
+  if (state_ == State::kUp || monitor_.is_idle()) return;
+  next_knock_.start_after(kKnockInterval);
+  knock_ = context_.dialer.dial(*address_, {}, [this, started = context_.loop.now()](const Dialled& dialled) {
+    const bool is_overtaken = state_ != State::kUp && !monitor_.is_idle() && monitor_.last_heard() < started;
+    if (dialled.stream && is_overtaken) next_check_.start_after(0ms);
+  });
 }
 
 void Node::ask(Step step, std::string_view command) {
@@ -124,8 +133,6 @@ void Node::on_reply(uint64_t step, const Reply& reply) {
 
   if (const std::string objection = objection_to(monitor_.greeting()); !objection.empty())
     return go_down(objection);
-  last_check_took_ = context_.loop.now() - check_started_;
-  monitor_.options().timeout = context_.settings.timeout;
   if (state_ == State::kUp && monitor_.greeting().is_replica) {
     met_replica_ = false;
     return;

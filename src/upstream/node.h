@@ -67,6 +67,7 @@ class Node final : Connection::Owner, ReplySink {
 
   void stop_serving();
   void check();
+  void knock();
   void ask(Step step, std::string_view command);
   [[nodiscard]] std::string objection_to(const Greeting& greeting) const;
   void pass(resp::Value commands);
@@ -83,6 +84,8 @@ class Node final : Connection::Owner, ReplySink {
   Pool pool_;
   Connection monitor_;
   net::Timer next_check_;
+  std::unique_ptr<net::Connecting> knock_;
+  net::Timer next_knock_;
   net::Timer next_tick_;
   // Where the name led at the last check that passed.
   std::optional<net::Address> peer_;
@@ -90,7 +93,6 @@ class Node final : Connection::Owner, ReplySink {
   bool is_retired_ = false;
   int recent_failures_ = 0;
   net::Clock::time_point check_started_;
-  net::Clock::duration last_check_took_{};
 };
 
 }  // namespace respite::upstream

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace respite::upstream {
@@ -21,6 +22,9 @@ struct Reply {
 
   [[nodiscard]] bool failed() const { return failure != Failure::kNone; }
 };
+
+// The error that a client gets in place of a reply.
+std::string failure_frame(std::string_view cause, Failure failure);
 
 class ReplySink {
  public:

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <boost/crc.hpp>
-#include <string>
 #include <vector>
 
 namespace respite::upstream {
@@ -16,31 +15,35 @@ std::string_view hash_tag(std::string_view key) {
   return close == std::string_view::npos ? std::string_view() : key.substr(open + 1, close - open - 1);
 }
 
-}  // namespace
-
-uint16_t slot_of(Key key) {
-  if (const std::string_view tag = hash_tag(key.bare); !tag.empty()) key = {.bare = tag};
+uint16_t slot_of_whole(Key key) {
   boost::crc_xmodem_t crc;
   crc.process_bytes(key.prefix.data(), key.prefix.size());
   crc.process_bytes(key.bare.data(), key.bare.size());
   return crc.checksum() % kSlotCount;
 }
 
+}  // namespace
+
+uint16_t slot_of(Key key) {
+  const std::string_view tag = hash_tag(key.bare);
+  return slot_of_whole(tag.empty() ? key : Key{.bare = tag});
+}
+
 std::string_view slot_tag(Key key) {
-  // For each slot, the lowest number that falls in it. Every sidecar must arrive at the same table.
-  using Digits = std::array<char, 7>;
-  static const std::vector<Digits> tags = [] {
-    std::vector<Digits> found(kSlotCount);
-    for (size_t number = 0, missing = kSlotCount; missing > 0; ++number) {
-      const std::string text = std::to_string(number);
-      Digits& tag = found[slot_of({.bare = text})];
-      if (tag[0] != '\0') continue;
-      text.copy(tag.data(), tag.size() - 1);
-      --missing;
+  // Four characters from '@' to 'O' vary in 16 bits, which gives each slot a tag. Every sidecar must arrive
+  // at the same table, and the first caller waits for it, so it is filled in one short pass.
+  using Tag = std::array<char, 4>;
+  static const std::vector<Tag> tags = [] {
+    std::vector<Tag> found(kSlotCount);
+    for (unsigned bits = 0; bits <= UINT16_MAX; ++bits) {
+      const auto letter = [bits](unsigned shift) { return static_cast<char>('@' + (bits >> shift) % 16); };
+      const Tag tag{letter(12), letter(8), letter(4), letter(0)};
+      found[slot_of_whole({.bare = {tag.data(), tag.size()}})] = tag;
     }
     return found;
   }();
-  return tags[slot_of(key)].data();
+  const Tag& tag = tags[slot_of(key)];
+  return {tag.data(), tag.size()};
 }
 
 }  // namespace respite::upstream

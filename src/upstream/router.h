@@ -95,9 +95,12 @@ class Router {
   virtual void when_first_attempt_ends(std::function<void()> done) = 0;
 
   [[nodiscard]] virtual bool is_cluster() const = 0;
-  // The number of primaries, at least 1. They are numbered by their lowest slot.
+  // The number of primaries, at least 1. They are numbered by address, so moving slots renumbers none.
   [[nodiscard]] virtual size_t shard_count() const = 0;
   [[nodiscard]] virtual size_t shard_of(Key key) const = 0;
+  // A checksum of which primary has which number, the same in every sidecar. Whoever walks the primaries one
+  // by one would skip some by going on after it has changed.
+  [[nodiscard]] virtual uint32_t numbering() const = 0;
 
   // Whether every open connection of the tracking lane was heard from within the last second. They open on
   // first use.

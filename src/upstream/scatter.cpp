@@ -1,7 +1,5 @@
 #include "upstream/scatter.h"
 
-#include "upstream/connection.h"
-
 namespace respite::upstream {
 
 bool Scatter::take(size_t part, const Reply& reply) {

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <boost/crc.hpp>
 
 namespace respite::upstream {
 namespace {
@@ -71,6 +72,15 @@ size_t Shards::shard_of(uint16_t slot) const {
   return found == primaries_.end() ? 0 : static_cast<size_t>(found - primaries_.begin());
 }
 
+uint32_t Shards::numbering() const {
+  boost::crc_32_type crc;
+  for (const Node* primary : primaries_) {
+    const std::string name = primary->name();
+    crc.process_bytes(name.data(), name.size());
+  }
+  return crc.checksum();
+}
+
 // A primary that is down has had its loss reported, and holds no copy of the others back.
 bool Shards::tracking_fresh() const {
   return std::ranges::all_of(members_,
@@ -124,6 +134,7 @@ std::string Shards::on_answer(resp::Value answer, const net::Address& from) {
     const bool starts_range = slot == 0 || owner != owners_[slot - 1];
     if (starts_range && owner != &nowhere_ && !lists(primaries_, owner)) primaries_.push_back(owner);
   }
+  std::ranges::sort(primaries_, {}, &Node::name);
   nowhere_.retire("no primary serves that slot");
   is_starting_ = false;
   last_complaint_.clear();

@@ -41,6 +41,7 @@ class Shards final : Scout::Listener {
   [[nodiscard]] const std::vector<Node*>& primaries() const { return primaries_; }
   [[nodiscard]] bool knows(const net::Address& address) const;
   [[nodiscard]] size_t shard_of(uint16_t slot) const;
+  [[nodiscard]] uint32_t numbering() const;
   [[nodiscard]] bool tracking_fresh() const;
   // Only during the first attempt to get a map.
   [[nodiscard]] bool is_starting() const { return is_starting_; }

@@ -32,6 +32,7 @@ class SingleRouter final : public RouterBase, Node::Listener {
   [[nodiscard]] bool is_cluster() const override { return false; }
   [[nodiscard]] size_t shard_count() const override { return 1; }
   [[nodiscard]] size_t shard_of(Key /*key*/) const override { return 0; }
+  [[nodiscard]] uint32_t numbering() const override { return 0; }
   [[nodiscard]] bool tracking_fresh() const override { return is_up() && node_.shared().tracking_fresh(); }
 
  private:
