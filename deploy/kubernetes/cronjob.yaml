@@ -40,7 +40,7 @@ spec:
                 timeoutSeconds: 5
               resources:
                 requests: {cpu: 100m, memory: 32Mi}
-                limits: {memory: 768Mi}
+                limits: {memory: 1100Mi}
               securityContext:
                 runAsNonRoot: true
                 readOnlyRootFilesystem: true

@@ -52,7 +52,7 @@ spec:
           resources:
             requests: {cpu: 100m, memory: 32Mi}
             # Above the worst case that `respite check` prints for the default limits.
-            limits: {memory: 768Mi}
+            limits: {memory: 1100Mi}
           securityContext:
             runAsNonRoot: true
             readOnlyRootFilesystem: true

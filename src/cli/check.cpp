@@ -13,7 +13,7 @@ namespace {
 // Allowances for what no setting bounds. The tables each have a fixed cap, and the first figure covers their
 // sum.
 constexpr size_t kProcessAndTablesBytes = 84 * config::kMiB;
-constexpr size_t kClientBytes = size_t{4} * 1024;
+constexpr size_t kClientBytes = size_t{12} * 1024;
 constexpr size_t kTlsConnectionBytes = size_t{64} * 1024;
 constexpr size_t kLargestTlsFile = 16 * config::kMiB;
 
@@ -23,14 +23,17 @@ void print_memory(const config::Settings& settings) {
   const config::Limits& limits = settings.limits;
   const size_t process = in_mebibytes(kProcessAndTablesBytes);
   const size_t buffers = in_mebibytes(limits.buffers);
+  // Buffers can be full when a request is copied from one to the next.
+  const size_t copy = in_mebibytes(limits.request);
   const size_t connections =
       in_mebibytes(limits.clients * kClientBytes +
                    limits.dedicated * (settings.upstream.use_tls ? kTlsConnectionBytes : kClientBytes));
   const size_t local =
       std::ranges::any_of(settings.caches, &config::Cache::local) ? in_mebibytes(limits.local) : 0;
 
-  std::cout << "# Worst-case memory per pod: " << buffers + local + connections + process << "MiB\n"
-            << "#   " << buffers << "MiB for requests and replies (limits.buffers)\n";
+  std::cout << "# Worst-case memory per pod: " << buffers + copy + local + connections + process << "MiB\n"
+            << "#   " << buffers << "MiB for requests and replies (limits.buffers)\n"
+            << "#   " << copy << "MiB to pass one on, or a larger reply's own size (limits.request)\n";
   if (local > 0) std::cout << "#   " << local << "MiB for local copies (limits.local)\n";
   std::cout << "#   " << connections << "MiB for connections (limits.clients, limits.dedicated)\n"
             << "#   " << process << "MiB for the program and its tables\n";

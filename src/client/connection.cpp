@@ -62,6 +62,8 @@ void Connection::run_requests() {
     const bool trusted = session_.profile.authenticated;
     const Status status = reader_.peek(trusted ? resp::RequestLimits{limits.request} : kBeforeAuth);
     if (status == Status::kIncomplete) {
+      // The reader skips blank lines, which were counted too.
+      bytes_behind_failure_ = std::min(bytes_behind_failure_, reader_.buffered());
       if (input_ended_ && replies_.all_answered()) finish();
       break;
     }

@@ -5,7 +5,7 @@ secretName: redis
 resources:
   requests: {cpu: 100m, memory: 32Mi}
   # Above the worst case that `respite check` prints for the default limits.
-  limits: {memory: 768Mi}
+  limits: {memory: 1100Mi}
 # Respite's config.yaml. `environment` and `upstream.url` are required.
 settings:
   log_format: json
