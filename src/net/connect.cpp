@@ -70,6 +70,7 @@ class Attempt final : public Connecting, Stream::Handler {
   void on_dialled(boost::system::error_code error) {
     next_address_.cancel();
     if (error) return untried_.empty() ? finish(nullptr, error.message()) : dial_next();
+    tune_socket(socket_.native_handle());
     if (tls_ == nullptr) return finish(std::make_unique<Stream>(loop_, socket_.release()), {});
     if (const std::string problem = tls_->refresh(); !problem.empty()) return finish(nullptr, problem);
     securing_ = tls_->wrap(loop_, socket_.release(), address_.host);

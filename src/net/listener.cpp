@@ -14,6 +14,7 @@ namespace respite::net {
 namespace {
 
 constexpr std::chrono::milliseconds kAcceptPause{100};
+constexpr int kMostAcceptsATurn = 64;
 
 // Throws. Listeners are made at start-up, where a lookup may block.
 Endpoint listening_endpoint(boost::asio::io_context& context, const Address& address) {
@@ -41,7 +42,10 @@ class Listener::Acceptor : public std::enable_shared_from_this<Acceptor> {
       : loop_(loop),
         acceptor_(loop.context(), endpoint),
         pause_(loop.context()),
-        on_accept_(std::move(on_accept)) {}
+        on_accept_(std::move(on_accept)) {
+    acceptor_.non_blocking(true);
+    tune_socket(acceptor_.native_handle());
+  }
 
   [[nodiscard]] uint16_t port() const {
     const Endpoint bound = acceptor_.local_endpoint();
@@ -52,13 +56,8 @@ class Listener::Acceptor : public std::enable_shared_from_this<Acceptor> {
 
   void accept() {
     if (!acceptor_.is_open()) return;
-    acceptor_.async_accept([self = shared_from_this()](boost::system::error_code error, Socket socket) {
-      if (!self->acceptor_.is_open()) return;
-      if (error) return self->pause(error);
-      self->is_failing_ = false;
-      self->on_accept_(std::make_unique<Stream>(self->loop_, socket.release()));
-      self->accept();
-    });
+    acceptor_.async_wait(Socket::wait_read,
+                         [self = shared_from_this()](boost::system::error_code) { self->accept_waiting(); });
   }
 
   void close() {
@@ -67,6 +66,18 @@ class Listener::Acceptor : public std::enable_shared_from_this<Acceptor> {
   }
 
  private:
+  // Asio's own accept would add each socket to its epoll set, only for it to be taken out again.
+  void accept_waiting() {
+    for (int accepted = 0; accepted < kMostAcceptsATurn && acceptor_.is_open(); ++accepted) {
+      const int fd = accept4(acceptor_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC);
+      if (fd < 0 && (errno == EAGAIN || errno == ECONNABORTED)) break;
+      if (fd < 0) return pause({errno, boost::system::system_category()});
+      is_failing_ = false;
+      on_accept_(std::make_unique<Stream>(loop_, fd));
+    }
+    accept();
+  }
+
   void pause(boost::system::error_code error) {
     if (!std::exchange(is_failing_, true)) spdlog::warn("cannot accept connections: {}", error.message());
     pause_.expires_after(kAcceptPause);

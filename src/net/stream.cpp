@@ -17,15 +17,6 @@ namespace {
 
 void set_option(int fd, int level, int name, int value) { setsockopt(fd, level, name, &value, sizeof value); }
 
-// A Unix socket refuses the TCP options, which does no harm. A peer that vanished is noticed after 30 s.
-void tune(int fd) {
-  set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
-  set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
-  set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, 15);
-  set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, 5);
-  set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, 3);
-}
-
 Address read_address(int fd, decltype(getsockname) get_name) {
   sockaddr_storage storage{};
   socklen_t size = sizeof storage;
@@ -38,8 +29,16 @@ Address read_address(int fd, decltype(getsockname) get_name) {
 
 }  // namespace
 
+// A Unix socket refuses the TCP options, which does no harm. A peer that vanished is noticed after 30 s.
+void tune_socket(int fd) {
+  set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+  set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+  set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, 15);
+  set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, 5);
+  set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, 3);
+}
+
 Stream::Stream(Loop& loop, int fd) : poller_(loop.poller()), fd_(fd) {
-  tune(fd_);
   if (!poller_.watch(*this)) give_up();
 }
 

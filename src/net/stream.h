@@ -19,6 +19,9 @@ struct IoResult {
   IoStatus status = IoStatus::kOk;
 };
 
+// Sets the options that every connection has. Accepted sockets inherit them from their listener.
+void tune_socket(int fd);
+
 // A connected socket that never blocks. Set a handler, call `wait_readable`, and in `on_readable` read once
 // and wait again: what was left unread brings the handler back in the next turn. Write at once, and wait only
 // after a short write. Waiting costs no system call and no allocation.
