@@ -68,6 +68,8 @@ struct Daily {
   std::string format = "%Y%m%d";  // for cctz; it names one day, and reads back as that day
   std::chrono::minutes starts_at{0};
   Duration grace{0};
+
+  bool operator==(const Daily&) const = default;
 };
 
 struct Cache {

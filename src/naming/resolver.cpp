@@ -23,7 +23,10 @@ constexpr size_t kSuffixLength = kVersionMark.size() + Versions::kLength;
 constexpr int kMaxAttempts = 8;
 
 std::string with_version(std::string_view name, std::string_view version) {
-  return std::string(name).append(kVersionMark).append(version);
+  std::string real;
+  real.reserve(name.size() + kSuffixLength);
+  real.append(name).append(kVersionMark).append(version);
+  return real;
 }
 
 bool is_versioned(const config::Cache* cache) { return cache != nullptr && !cache->name_space.empty(); }

@@ -19,6 +19,7 @@ class CaptureSearch {
   bool matches(std::string_view pattern, size_t at, size_t wildcard) {
     while (!pattern.empty()) {
       const Token token = take_pattern_token(pattern);
+      if (token.kind == Token::Kind::kStar && pattern.empty()) return true;
       if (token.kind == Token::Kind::kStar || token.kind == Token::Kind::kCapture) {
         return matches_wildcard(token, pattern, at, wildcard);
       }
