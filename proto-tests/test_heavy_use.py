@@ -27,6 +27,8 @@ def store_distinct(client, count, size):
     return values
 
 
+# On Cluster, one primary can fill the buffers with replies that have to wait for another's.
+@pytest.mark.standalone
 def test_a_reader_may_pipeline_large_values_right_after_small_ones(start_respite):
     respite = start_respite(limits=TIGHT, upstream=PATIENT)
     client = respite.client()

@@ -18,7 +18,7 @@ from harness import OK, Client, Error, eventually, in_background, is_outage
 SECONDS = float(os.environ.get("SOAK_SECONDS", 3))
 SEED = int(os.environ.get("FAULT_SEED", 0))
 # Between the steps of each activity. It keeps the whole test to about a tenth of a core.
-PAUSE = 0.05
+PAUSE = 0.1
 MIB = 1 << 20
 
 CACHES = [
