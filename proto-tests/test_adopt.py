@@ -52,9 +52,8 @@ def test_a_dry_run_counts_by_first_segment_and_changes_nothing(servers):
     before = servers.keys()
     result = adopt(servers, "s*")
     rows = [line.split(None, 1) for line in result.stdout.decode().splitlines()]
-    assert (
-        rows[0] == ["2", '"session:*"'] and ["1", '"staging:*"'] in rows and ["1", "without a colon"] in rows
-    )
+    assert rows[0] == ["2", '"session:*"'] and ["1", '"staging:*"'] in rows
+    assert ["1", 'without a segment, such as "solo"'] in rows
     assert len(rows) == 5 and "\x1b" not in result.output and "Would move 5 keys into prod" in result.output
     assert result.returncode == 0 and servers.keys() == before
 

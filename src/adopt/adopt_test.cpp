@@ -22,8 +22,18 @@ TEST(Selection, AReceiptSharesItsTargetsSlot) {
 
 TEST(Census, ListsTheLargestSegmentFirst) {
   Census census;
-  for (const char* name : {"a:1", "b:1", "b:2:x", "plain"}) census.count(name);
-  EXPECT_EQ(census.table(), "         2  \"b:*\"\n         1  \"a:*\"\n         1  without a colon\n");
+  for (const char* name : {"a:1", "b:1", "b:2:x", "plain", ":1:django"}) census.count(name);
+  EXPECT_EQ(census.table(),
+            "         2  \"b:*\"\n"
+            "         1  \":1:*\"\n"
+            "         1  \"a:*\"\n"
+            "         1  without a segment, such as \"plain\"\n");
+}
+
+TEST(Census, NamesAFewKeysWithoutASegment) {
+  Census census;
+  for (const char* name : {"g", "f", "e", "d", "c", "b", "a"}) census.count(name);
+  EXPECT_THAT(census.table(), EndsWith("7  without a segment, such as \"a\" \"b\" \"c\" \"d\" \"e\"\n"));
 }
 
 TEST(Census, ListsABoundedNumberOfSegments) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iomanip>
+#include <iterator>
 #include <sstream>
 #include <utility>
 #include <vector>
@@ -13,14 +14,20 @@ namespace {
 
 constexpr size_t kMostSegments = 200;
 constexpr size_t kLongestSegment = 80;
+constexpr size_t kMostExamples = 5;
 
 }  // namespace
 
 void Census::count(std::string_view name) {
   ++total_;
-  const size_t colon = name.find(':');
+  // A leading colon ends no segment: Django's keys start with ":1:".
+  const size_t colon = name.find(':', 1);
   if (colon == std::string_view::npos) {
     ++without_segment_;
+    examples_without_segment_.emplace(name.substr(0, kLongestSegment));
+    if (examples_without_segment_.size() > kMostExamples) {
+      examples_without_segment_.erase(std::prev(examples_without_segment_.end()));
+    }
     return;
   }
   const std::string_view segment = name.substr(0, std::min(colon + 1, kLongestSegment));
@@ -44,7 +51,9 @@ std::string Census::table() const {
   };
   for (const auto& [segment, keys] : rows) add_row(keys, config::quote(segment + '*'));
   add_row(unlisted_, "in further segments");
-  add_row(without_segment_, "without a colon");
+  std::string label = "without a segment, such as";
+  for (const std::string& name : examples_without_segment_) label += ' ' + config::quote(name);
+  add_row(without_segment_, label);
   return text.str();
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,7 @@ class Census {
  private:
   std::map<std::string, size_t, std::less<>> segments_;
   size_t without_segment_ = 0;
+  std::set<std::string> examples_without_segment_;
   size_t unlisted_ = 0;
   size_t total_ = 0;
 };
