@@ -1,6 +1,7 @@
 """`respite status`, and how the commands that talk to a running proxy reach it."""
 
 import json
+import signal
 import time
 
 import pytest
@@ -49,11 +50,13 @@ def test_the_advice_for_a_stampede_is_an_entry_that_stops_it(start_respite, stem
     time.sleep(0.5)
     assert [reader("SET", stem + b"17", "v") for reader in readers] == [OK] * 5
 
-    [entry] = advice(respite, "stampede")["caches"]
+    [entry] = advice(respite, "stampede")
     assert "wait" in entry
-    advised = start_respite(caches=[dict(entry, name="advised")])
-    assert advised.client()("GET", stem + b"18") is None
-    assert advised.metric("respite_misses_total", cache="advised") == 1
+    respite.write_settings(caches=[dict(entry, name="advised")])
+    respite.signal(signal.SIGHUP)
+    eventually(lambda: status(respite)["advice"] == [], interval=0.2)
+    assert respite.client()("GET", stem + b"18") is None
+    assert respite.metric("respite_misses_total", cache="advised") == 1
 
 
 def test_a_wait_shorter_than_the_recompute_is_pointed_out(start_caching):
@@ -99,7 +102,7 @@ def test_it_authenticates_as_the_settings_say(start_respite, start_redis, tmp_pa
     respite = start_respite(**settings)
     assert status(respite)["upstream_up"]
     stranger = run_respite("status", "--environment", "prod", "--listen", respite.settings["listen"])
-    assert stranger.returncode == 1 and "NOAUTH" in stranger.output
+    assert stranger.returncode == 1 and "NOAUTH" in stranger.output and "--config" in stranger.output
 
 
 def test_it_reaches_a_unix_socket(start_respite, tmp_path):

@@ -22,6 +22,8 @@ int print_answer(const SidecarAnswer& answer) {
   constexpr std::string_view kOwnError = "ERR respite: ";
   if (text.starts_with(kOwnError)) text.remove_prefix(kOwnError.size());
   std::cerr << "respite: " << text << '\n';
+  if (text.starts_with("NOAUTH"))
+    std::cerr << "Give it the proxy's settings, with --config or RESPITE_CONFIG.\n";
   return EXIT_FAILURE;
 }
 

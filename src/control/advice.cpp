@@ -28,7 +28,7 @@ std::string times(uint64_t count) { return count == 1 ? "once" : std::to_string(
 
 Status::Tip tip_for(const dispatch::Advice::Stampede& stampede, config::Duration wait) {
   const std::string pattern = config::quote(stampede.pattern);
-  std::string settings = "caches:\n  - match: " + pattern + "\n";
+  std::string settings = "  - match: " + pattern + "\n";
   settings += timing_settings(std::max(stampede.recompute, config::Duration{1}), wait);
   if (stampede.multiplexed) {
     const auto ahead = std::chrono::ceil<std::chrono::seconds>(with_margin(stampede.recompute) * 4);
@@ -36,8 +36,9 @@ Status::Tip tip_for(const dispatch::Advice::Stampede& stampede, config::Duration
   }
   return {.kind = "stampede",
           .problem = "Keys like " + pattern + " stampeded " + times(stampede.stampedes) +
-                     " (wasted recomputes: " + std::to_string(stampede.wasted_recomputes) + "; slowest: " +
-                     format_duration(stampede.recompute) + "). If the app can recompute all of them, add:",
+                     " (wasted recomputes: " + std::to_string(stampede.wasted_recomputes) +
+                     "; slowest: " + format_duration(stampede.recompute) +
+                     "). If the app can recompute all of them, add under `caches:`",
           .settings = settings};
 }
 

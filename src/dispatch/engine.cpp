@@ -20,6 +20,14 @@ std::chrono::milliseconds in_milliseconds(coalesce::Duration duration) {
   return std::chrono::ceil<std::chrono::milliseconds>(duration);
 }
 
+// Whether a reload has since listed these keys. The shape stands in for one of them, which it cannot if it
+// has escapes.
+bool is_listed(const config::Policies& policies, std::string_view shape) {
+  const config::Match match = policies.match(shape);
+  return match.untouched || match.cache != nullptr ||
+         std::ranges::any_of(policies.caches(), [&](const auto& cache) { return cache.match == shape; });
+}
+
 }  // namespace
 
 Engine::Engine(net::Loop& loop, upstream::Router& router, const prefix::Prefix& prefix,
@@ -46,7 +54,7 @@ bool Engine::is_idle() const { return core_->caches.is_idle(); }
 Advice Engine::advice() const {
   Advice advice;
   for (const auto& shape : core_->plain.shapes().all()) {
-    if (shape.stampedes == 0) continue;
+    if (shape.stampedes == 0 || is_listed(*core_->policies, shape.name)) continue;
     advice.stampedes.push_back({.pattern = shape.name,
                                 .stampedes = shape.stampedes,
                                 .wasted_recomputes = shape.wasted_recomputes,
