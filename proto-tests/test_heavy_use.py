@@ -86,7 +86,8 @@ def test_writes_to_a_frozen_redis_stay_within_the_buffers(start_respite, redis):
         return len(list(replies))
 
     assert max(in_parallel(outcome, clients)) == 200
-    assert all(writer.exception() is None or "limits.buffers" in respite.log for writer in writers)
+    if any(writer.exception() for writer in writers):
+        eventually(lambda: "limits.buffers" in respite.log)
     assert_peak_below(respite, 48)
 
 

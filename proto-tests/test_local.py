@@ -179,6 +179,9 @@ class Counter:
 
     def write(self, stop):
         while not stop.wait(0.003):
+            # All writers rest together, or on a busy machine no copy would last long enough to be read.
+            if time.monotonic() % 0.5 < 0.2:
+                continue
             if isinstance(value := self.increment(self.key), int):
                 self.history.append((time.monotonic(), value))
 
@@ -213,6 +216,8 @@ def test_no_read_is_stale_while_writers_race_and_redis_falters(start_caching, re
 
     def more_local_hits():
         target = local_hits(respite) + 300
+        writes = {counter: len(counter.history) + 30 for counter in counters}
+        eventually(lambda: all(len(counter.history) > writes[counter] for counter in counters))
         eventually(lambda: local_hits(respite) > target)
 
     tasks = [in_background(counter.write, stop) for counter in counters]

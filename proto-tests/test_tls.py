@@ -29,7 +29,7 @@ def failure_of(start_respite):
         respite = start_respite(server, wait_for_upstream=False, upstream=upstream)
         reply = respite.client()("SET", "k", "v")
         assert is_outage(reply, "not sent")
-        (line,) = [line for line in respite.log.splitlines() if "unavailable" in line]
+        (line,) = eventually(lambda: [line for line in respite.log.splitlines() if "unavailable" in line])
         assert line.partition("unavailable: ")[2] in reply.text
         return reply.text
 

@@ -35,7 +35,7 @@ def start_with_password(start_respite, port):
 def assert_one_complaint(respite, words):
     reply = respite.client(password=SECRET)("SET", "k", "v")
     assert is_outage(reply, "not sent") and words in reply.text
-    assert respite.log.count(words) == 1
+    assert eventually(lambda: respite.log.count(words)) == 1
     assert SECRET not in respite.log + reply.text
 
 
