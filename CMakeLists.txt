@@ -26,10 +26,10 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
 
-file(GLOB folders CONFIGURE_DEPENDS src/*/CMakeLists.txt)
-foreach(folder IN LISTS folders)
-  cmake_path(GET folder PARENT_PATH folder)
-  add_subdirectory(${folder})
+# Each folder uses only those before it.
+foreach(folder resp pattern net command config metrics prefix lifetime coalesce local upstream mirror naming
+               cache dispatch control client admin adopt cli)
+  add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(bench)
 

@@ -67,8 +67,8 @@ constexpr Fact kFacts[] = {
     {"asking", Id::kAsking, kConnection, 1},
 
     // Without keys, and harmless.
-    {"echo", Id::kEcho, kForward, 2},
-    {"role", Id::kRole},
+    {"echo", Id::kOther, kForward, 2},
+    {"role"},
     {"time"},
     {"lastsave"},
     {"lolwut"},

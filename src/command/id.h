@@ -10,7 +10,7 @@ enum class Id : uint8_t {
   // clang-format off
 
   // The connection. kHttp is "POST" or "Host:", which only a browser sends.
-  kAuth, kHello, kSelect, kReset, kQuit, kPing, kEcho, kInfo, kRole, kConfigGet, kRespite, kHttp,
+  kAuth, kHello, kSelect, kReset, kQuit, kPing, kInfo, kConfigGet, kRespite, kHttp,
   kClientId, kClientInfo, kClientList, kClientGetName, kClientSetName, kClientSetInfo,
   kClientTracking, kClientTrackingInfo, kClientGetRedir, kClientCaching,
   kClusterInfo, kClusterKeySlot, kClusterMyId, kClusterNodes, kClusterShards, kClusterSlots,

@@ -23,9 +23,10 @@ inline constexpr size_t kMaxHeaderSize = 23;
 char* put_long_header(char* to, char type, int64_t number);
 
 inline char* put_header(char* to, char type, size_t number) {
-  if (number >= 100) return put_long_header(to, type, static_cast<int64_t>(number));
+  if (number >= 1000) return put_long_header(to, type, static_cast<int64_t>(number));
   *to++ = type;
-  if (number >= 10) *to++ = static_cast<char>('0' + number / 10);
+  if (number >= 100) *to++ = static_cast<char>('0' + number / 100);
+  if (number >= 10) *to++ = static_cast<char>('0' + number / 10 % 10);
   *to++ = static_cast<char>('0' + number % 10);
   *to++ = '\r';
   *to++ = '\n';
