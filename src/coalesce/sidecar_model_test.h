@@ -40,7 +40,7 @@ class Sidecar final : LeaseStore {
 
   void set(
       ClientId client, const std::string& key, int version, Duration ttl,
-      std::function<void()> done = [] {}) {
+      const std::function<void()>& done = [] {}) {
     const Write write = leases.begin_write(client, subject(key), Write::Kind::kFill, world_.now());
     call(line_of(client), [=, this] {
       const bool kept = !write.late && (write.claim.empty() || redis_.has_claim(key, write.claim));
@@ -53,7 +53,7 @@ class Sidecar final : LeaseStore {
   }
 
   void del(
-      ClientId client, const std::string& key, std::function<void()> done = [] {}) {
+      ClientId client, const std::string& key, const std::function<void()>& done = [] {}) {
     const Write write = leases.begin_write(client, subject(key), Write::Kind::kDelete, world_.now());
     call(line_of(client), [=, this] {
       redis_.revoke(key);

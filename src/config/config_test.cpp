@@ -177,7 +177,8 @@ TEST(Load, AliasesWorkButCannotExplode) {
   for (int level = 1; level < 40; ++level) {
     const std::string name = "a" + std::to_string(level);
     const std::string below = "*a" + std::to_string(level - 1);
-    yaml += name + ": &" + name + " [" + below + ", " + below + "]\n";
+    yaml.append(name).append(": &").append(name);
+    yaml.append(" [").append(below).append(", ").append(below).append("]\n");
   }
   EXPECT_THAT(from_file(yaml).errors, ElementsAre(HasSubstr("too many")));
   EXPECT_THAT(from_file(std::string(100000, '[')).errors, Not(IsEmpty()));

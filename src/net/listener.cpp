@@ -23,7 +23,7 @@ Endpoint listening_endpoint(boost::asio::io_context& context, const Address& add
     return Lookup(context).resolve(address.host, std::to_string(address.port), Lookup::passive)->endpoint();
   }
   boost::system::error_code error;
-  const Endpoint endpoint = to_endpoint(address, error);
+  Endpoint endpoint = to_endpoint(address, error);
   if (error) throw boost::system::system_error(error);
   Socket(context).connect(endpoint, error);
   std::error_code ignored;

@@ -87,7 +87,7 @@ class Courier final : ReplySink {
   resp::Buffer& prepare(std::optional<uint16_t> slot);
   void submit(ReplySink& sink, uint64_t tag, uint32_t commands, std::chrono::milliseconds blocks_for);
   void launch(uint32_t ticket, Node& node);
-  void on_reply(uint64_t ticket, const Reply& reply) override;
+  void on_reply(uint64_t tag, const Reply& reply) override;
   void finish(uint32_t ticket, const Reply& reply);
   bool fail(const std::vector<uint32_t>& tickets, const std::string& cause);
 

@@ -40,7 +40,7 @@ class Node final : Connection::Owner, ReplySink {
   // Fails everything, borrowed connections too, and stays down for good.
   void retire(const std::string& cause);
   // A write met a replica, so the name may lead to another server by now.
-  void on_read_only();
+  void on_read_only() override;
   // Answers `Owner::on_needed`. False means that the connection's units must fail with `outage`.
   bool serve(Connection& connection);
 
