@@ -46,6 +46,7 @@ def test_keys_built_in_lua_stay_inside(same_as_redis, redis, upstream):
     assert upstream.keys() == [b"prod:" + key for key in redis.keys()]
 
 
+@pytest.mark.standalone
 def test_other_ways_to_reach_redis_call_stay_inside(client, upstream):
     replies = client.pipeline(
         run("return server.call('SET', 'a', 1)"),
@@ -159,6 +160,7 @@ def test_a_script_loaded_outside_respite_never_runs_unconfined(client, direct, u
     assert upstream.keys() == []
 
 
+@pytest.mark.standalone
 def test_two_environments_run_the_same_script(start_respite, upstream):
     script = "return redis.call('INCR', 'n')"
     clients = [start_respite(environment=name).client() for name in ("a", "b")]
