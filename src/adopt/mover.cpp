@@ -15,7 +15,7 @@ constexpr std::string_view kTarget =
 
 // A page's keys travel together up to this many bytes each. Larger ones go alone, which bounds memory.
 constexpr std::string_view kSmallDump = "16384";
-constexpr size_t kMostExamples = 10;
+constexpr size_t kMostKeysNamed = 10;
 
 }  // namespace
 
@@ -83,7 +83,7 @@ void Mover::delete_source(Move& move) {
 
 void Mover::count_blocked(const Move& move) {
   ++blocked_;
-  if (blocked_examples_.size() < kMostExamples) blocked_examples_.emplace_back(move.name);
+  if (blocked_examples_.size() < kMostKeysNamed) blocked_examples_.emplace_back(move.name);
 }
 
 }  // namespace respite::adopt
