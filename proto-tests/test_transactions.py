@@ -35,7 +35,7 @@ def test_nothing_is_sent_before_exec(respite, client, upstream):
         "MULTI; SET k 0; SELECT 1; SET k 1; SELECT 99; EXEC; GET k; SELECT 0; GET k",
         "SET k 0; MULTI; SELECT 1; CLIENT SETNAME me; DISCARD; GET k; CLIENT GETNAME",
         "SET k 0; WATCH k; SET k 1; MULTI; SELECT 1; EXEC; GET k",
-        "MULTI; BLPOP q 0; BRPOPLPUSH q r 0; XREAD BLOCK 0 STREAMS x $; WAIT 0 0; EXEC",
+        "MULTI; BLPOP q 0; BRPOPLPUSH q r 0; XREAD BLOCK 0 STREAMS x $; EXEC",
         "WATCH k; SET k own; MULTI; INCR n; EXEC; MULTI; INCR n; EXEC",
         "WATCH k; UNWATCH; SET k own; MULTI; INCR n; EXEC",
         "WATCH k; MULTI; GET; EXEC; SET k own; MULTI; INCR n; EXEC",
@@ -47,6 +47,10 @@ def test_nothing_is_sent_before_exec(respite, client, upstream):
 )
 def test_transactions_behave_as_on_redis(same_as_redis, commands):
     assert same_as_redis(*commands.split("; "), "PING")[-1] == "PONG"
+
+
+def test_wait_does_not_block_a_transaction(start_respite, redis):
+    assert start_respite(redis).client().pipeline("MULTI", "WAIT 1 0", "EXEC")[-1] == [0]
 
 
 @pytest.mark.parametrize("nested", ["MULTI", "WATCH k"])
