@@ -92,7 +92,8 @@ DIMENSIONS = [
 def _measure(dimension: Dimension, size: int, plan: Plan) -> tuple[float, int]:
     with Lab() as lab:
         proxy = lab.respite(lab.redis(), lab.new_address(), dimension.settings(size))
-        return dimension.job(lab, proxy, size, plan), proxy.memory("VmHWM")
+        cpu, memory = dimension.job(lab, proxy, size, plan), proxy.memory("VmHWM")
+    return cpu, memory
 
 
 def growth(plan: Plan) -> Table:
