@@ -34,3 +34,7 @@ endforeach()
 add_subdirectory(bench)
 
 include(cmake/packaging.cmake)
+
+# An ordinary command crosses these folders in many small calls, which only the linker can inline.
+set_target_properties(resp command prefix lifetime upstream dispatch client respite PROPERTIES
+  INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)

@@ -14,7 +14,7 @@ namespace respite::net {
 namespace {
 
 // Timers, signals and new connections come through Asio, so it gets a turn at least this often.
-constexpr int kMostExpectedTurns = 4;
+constexpr std::chrono::milliseconds kLongestWithoutAsio{2};
 
 void await_signal(boost::asio::signal_set& signals, std::function<void()> handler) {
   signals.async_wait([&signals, handler = std::move(handler)](boost::system::error_code error, int) {
@@ -45,11 +45,13 @@ Loop::~Loop() = default;
 void Loop::run() {
   parts_->context.restart();
   do {
-    int turns = 0;
+    const Clock::time_point asio_is_due = now() + kLongestWithoutAsio;
+    bool may_expect = true;
     do {
       while (!deferred_.empty()) deferred_.pop_front().run_deferred();
+      may_expect = now() < asio_is_due;
       now_ = {};
-    } while (++turns <= kMostExpectedTurns && parts_->poller.run_expected_turn());
+    } while (may_expect && parts_->poller.run_expected_turn());
   } while (parts_->context.run_one() != 0);
 }
 

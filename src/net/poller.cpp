@@ -12,6 +12,9 @@ namespace {
 
 // Edge-triggered: the kernel reports each change once, and the stream remembers it.
 constexpr uint32_t kReadEvents = EPOLLIN | EPOLLRDHUP | EPOLLET;
+// Longer than the kernel's usual tick. A shorter wait makes it set the hardware timer, at a cost of
+// microseconds.
+constexpr int kLongestExpectationMs = 5;
 
 }  // namespace
 
@@ -55,7 +58,7 @@ bool Poller::run_expected_turn() {
   const Stream* expected = std::exchange(expected_, nullptr);
   if (expected == nullptr || !next_turn_.empty()) return false;
   pollfd socket{.fd = expected->fd(), .events = POLLIN};
-  poll(&socket, 1, Stream::kLongestExpectation.count());
+  poll(&socket, 1, kLongestExpectationMs);
   collect();
   call_handlers();
   return true;

@@ -57,7 +57,6 @@ class Stream : public ListHook<Stream> {
   // Says that bytes will come within microseconds. The next turn then waits for them, briefly, and takes in
   // the other sockets together with them instead of waking for each.
   void expect_bytes();
-  static constexpr std::chrono::milliseconds kLongestExpectation{1};
 
   // Tells the peer that nothing more comes, while still letting it send.
   void shutdown_write();

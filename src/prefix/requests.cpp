@@ -15,7 +15,7 @@ using resp::is_word;
 constexpr std::string_view kOwnKeyError =
     "-ERR respite: keys that start with __respite__ are Respite's own, and 'allow' does not open them\r\n";
 
-char* put_bulk(char* to, std::string_view head, std::string_view tail) {
+[[gnu::always_inline]] inline char* put_bulk(char* to, std::string_view head, std::string_view tail) {
   to = resp::put_bytes(resp::put_bytes(resp::put_header(to, '$', head.size() + tail.size()), head), tail);
   return resp::put_bytes(to, "\r\n");
 }

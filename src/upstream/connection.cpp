@@ -17,6 +17,7 @@ constexpr size_t kWriteThroughSize = size_t{32} << 10;
 // where a round trip is short.
 constexpr size_t kBatchesInFlight = 2;
 constexpr std::chrono::microseconds kShortRoundTrip{200};
+constexpr std::chrono::milliseconds kPromptReply{1};
 
 }  // namespace
 
@@ -92,10 +93,10 @@ void Connection::run_deferred() {
   if (stream_ && is_busy_and_near()) stream_->expect_bytes();
 }
 
-// For a lone command there is nothing to take in with its reply, and setting the wait's limit has a cost.
+// For a lone command there is nothing to take in with its reply. A server that has stalled is not waited for.
 bool Connection::is_busy_and_near() const {
   return batched_units_ > 1 && units_.front().blocks_for.count() == 0 && fastest_reply_ < kShortRoundTrip &&
-         loop_.now() - last_progress_ < net::Stream::kLongestExpectation;
+         std::max(latest_reply_, loop_.now() - last_progress_) < kPromptReply;
 }
 
 bool Connection::should_hold_batch() const {
@@ -180,6 +181,7 @@ void Connection::deliver(std::string_view frame) {
   if (unit.sent_at != net::Clock::time_point{}) {
     const auto latency = loop_.now() - std::exchange(unit.sent_at, {});
     --batches_unanswered_;
+    latest_reply_ = latency;
     fastest_reply_ = std::min(fastest_reply_, latency);
     if (options_.latency != nullptr && unit.blocks_for.count() == 0) options_.latency->observe(latency);
   }

@@ -156,6 +156,7 @@ class Connection final : net::Stream::Handler, net::Deferred {
   net::Timer timer_;
   net::Clock::time_point last_progress_;
   net::Clock::time_point last_heard_;
+  net::Clock::duration latest_reply_{};
   net::Clock::duration fastest_reply_ = net::Clock::duration::max();
 };
 
