@@ -89,18 +89,19 @@ void Connection::run_deferred() {
     owner_->on_renewed(*this);
   }
   if (is_closed() && !is_idle()) return owner_->on_needed(*this);
-  if (stream_ && batched_ < out_start_ + out_.size() && !should_hold_batch()) start_batch();
-  if (stream_ && is_busy_and_near()) stream_->expect_bytes();
+  if (stream_ && batched_ < out_start_ + out_.size() && !is_renewing_ && !has_enough_in_flight())
+    start_batch();
+  // What clients send meanwhile would only be held, so there is no need to wake for it.
+  if (stream_ && has_enough_in_flight() && is_prompt()) stream_->expect_bytes();
 }
 
-// For a lone command there is nothing to take in with its reply. A server that has stalled is not waited for.
-bool Connection::is_busy_and_near() const {
-  return batched_units_ > 1 && units_.front().blocks_for.count() == 0 && fastest_reply_ < kShortRoundTrip &&
+bool Connection::has_enough_in_flight() const {
+  return batches_unanswered_ >= kBatchesInFlight && fastest_reply_ < kShortRoundTrip;
+}
+
+bool Connection::is_prompt() const {
+  return units_.front().blocks_for.count() == 0 &&
          std::max(latest_reply_, loop_.now() - last_progress_) < kPromptReply;
-}
-
-bool Connection::should_hold_batch() const {
-  return is_renewing_ || (batches_unanswered_ >= kBatchesInFlight && fastest_reply_ < kShortRoundTrip);
 }
 
 void Connection::start_batch() {

@@ -111,8 +111,8 @@ class Connection final : net::Stream::Handler, net::Deferred {
   void on_timer();
 
   void schedule();
-  [[nodiscard]] bool should_hold_batch() const;
-  [[nodiscard]] bool is_busy_and_near() const;
+  [[nodiscard]] bool has_enough_in_flight() const;
+  [[nodiscard]] bool is_prompt() const;
   void start_batch();
   void write();
   void deliver(std::string_view frame);
