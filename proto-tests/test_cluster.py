@@ -262,10 +262,16 @@ def test_a_transaction_is_not_tried_again_without_its_watch(respite, client, ups
     source, slot = upstream.owner("{t}"), slot_of("{t}")
     target = elsewhere(upstream, "{t}").call("CLUSTER", "MYID")
     assert source.call("CLUSTER", "SETSLOT", slot, "MIGRATING", target) == OK
+    assert source.call("CONFIG", "RESETSTAT") == OK
     client.send_all(["MULTI", "MSET {t}a mine {t}absent mine", "EXEC"])
-    eventually(lambda: "errorstat_EXECABORT" in source.client().info("errorstats"))
+    eventually(lambda: "cmdstat_exec" in source.client().info("commandstats"))
     assert source.call("CLUSTER", "SETSLOT", slot, "STABLE") == OK
-    assert is_error([client.read() for _ in range(3)][-1], containing="watched keys have moved")
+    reply = [client.read() for _ in range(3)][-1]
+    # Valkey 9 sees the broken WATCH before it looks at the slot, and so turns nothing away.
+    if "errorstat_TRYAGAIN" in source.client().info("errorstats"):
+        assert is_error(reply, containing="watched keys have moved")
+    else:
+        assert reply is None
     assert respite.client()("GET", "{t}a") == b"theirs"
 
 
