@@ -37,7 +37,9 @@ def parse_arguments() -> argparse.Namespace:
         help=f"some of {','.join(contenders)}",
     )
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="also write the results as Markdown")
-    parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw CPU per command as SVG")
+    parser.add_argument(
+        "--chart", type=Path, metavar="FILE", help=f"draw the first {chart.MOST_WORKLOADS} workloads as SVG"
+    )
 
     arguments = parser.parse_args()
     if arguments.rounds <= 0 or arguments.seconds <= 0:

@@ -7,6 +7,7 @@ from .compare import Comparison
 from .report import nanoseconds
 
 COLOURS = {"respite": "#0b7285", "predixy": "#868e96", "twemproxy": "#ced4da"}
+MOST_WORKLOADS = 6
 WIDTH, BARS_LEFT, LONGEST_BAR, BAR, GAP, TOP = 820, 300, 360, 13, 10, 50
 TITLE = "Proxy CPU per command. Shorter is better; each workload has its own scale."
 
@@ -18,7 +19,7 @@ def _text(x: float, y: float, words: str, attributes: str = "") -> str:
 def draw(comparisons: Sequence[Comparison]) -> str:
     shapes = [_text(WIDTH / 2, 28, TITLE, 'text-anchor="middle" font-size="15"')]
     y = TOP
-    for comparison in comparisons:
+    for comparison in comparisons[:MOST_WORKLOADS]:
         costs = {name: comparison.medians[name].cpu for name in COLOURS if name in comparison.medians}
         middle = y + len(costs) * BAR / 2 + 4
         shapes.append(
