@@ -35,6 +35,6 @@ add_subdirectory(bench)
 
 include(cmake/packaging.cmake)
 
-# An ordinary command crosses these folders in many small calls, which only the linker can inline.
-set_target_properties(resp command prefix lifetime upstream dispatch client respite PROPERTIES
-  INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+# A command crosses these folders in many small calls, which only the linker can inline.
+set_target_properties(resp pattern command prefix lifetime coalesce upstream naming cache dispatch client respite
+  PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)

@@ -61,7 +61,7 @@ void CacheRead::send(const command::Request& request) {
   const bool changes_lifetime = spec_->id == command::Id::kGetEx && request.args.size() > 2;
   if (changes_lifetime) {
     const lifetime::Target target = shared_.target_of(keys_.front().info);
-    plan_ = lifetime::plan(request, {&target, 1}, shared_.lifetime_context(std::chrono::system_clock::now()));
+    plan_ = lifetime::plan(request, {&target, 1}, shared_.lifetime_context(shared_.loop.wall()));
     if (plan_->steps.empty()) plan_.reset();
     if (keys_.front().info.is_local()) local_write_ = shared_.mirror.begin_write(keys_.front().info.real);
   }

@@ -72,7 +72,7 @@ void CacheRead::follow_invalidations() {
   std::vector<std::string> names;
   names.reserve(keys_.size());
   for (const Key& key : keys_) names.push_back(key.info.real);
-  shared_.resolver.when_versions_known(std::move(names), [this] {
+  shared_.resolver.when_versions_known(names, [this] {
     const auto is_outdated = [this](const Key& key) {
       return shared_.resolver.successor(key.info.real).has_value();
     };

@@ -1,7 +1,5 @@
 #include "cache/caches.h"
 
-#include <algorithm>
-
 namespace respite::cache {
 namespace {
 
@@ -52,23 +50,10 @@ void Caches::reload(std::shared_ptr<const config::Policies> policies) {
   mirror_.clear();
 }
 
-command::Request Caches::rename(const command::Request& sent, lifetime::WallTime wall,
-                                naming::Renamed& renamed) {
-  const auto has_other_name = [&](uint32_t position) {
-    const config::Cache* cache = shared_.policies->match(sent.args[position]).cache;
-    return cache != nullptr && naming::Resolver::renames(*cache);
-  };
-  command::Request request = sent;
-  if (std::ranges::none_of(sent.keys, has_other_name)) return request;
-  renamed = resolver_.rename(sent, wall);
-  request.args = renamed.args.args();
-  return request;
-}
-
 void Caches::submit(Client& client, Slot slot, const command::Request& sent) {
-  const lifetime::WallTime wall = std::chrono::system_clock::now();
+  const lifetime::WallTime wall = shared_.loop.wall();
   naming::Renamed renamed;
-  const command::Request request = rename(sent, wall, renamed);
+  const command::Request request = resolver_.rename(sent, wall, renamed);
   const Access access = access_of(*sent.spec);
   if (!renamed.error.empty()) {
     Reads::note_reply(client, slot, {});
@@ -79,16 +64,16 @@ void Caches::submit(Client& client, Slot slot, const command::Request& sent) {
       client.id != kOwnClient) {
     reads_.start(client, slot, sent, request);
   } else {
-    send(client, slot, sent, request, wall);
+    send({client, slot, *sent.spec}, sent, request, wall);
   }
 }
 
-void Caches::send(Client& client, Slot slot, const command::Request& sent, const command::Request& request,
+void Caches::send(SentOperation::Origin origin, const command::Request& sent, const command::Request& request,
                   lifetime::WallTime wall) {
-  const command::Spec& spec = *request.spec;
-  if (has_unnamed_writes(spec)) begin_unnamed_writes(client);
-  const auto place = operations_.emplace(operations_.end(), shared_, client, sent, request, wall);
-  place->send(request, [this, &client, slot, &spec, place](std::string_view frame) {
+  if (has_unnamed_writes(*request.spec)) begin_unnamed_writes(origin.client);
+  const auto place = operations_.emplace(operations_.end(), shared_, origin, sent, request, wall);
+  place->send(request, [this, place](std::string_view frame) {
+    const auto [client, slot, spec] = place->origin();
     if (has_unnamed_writes(spec)) end_unnamed_writes(client, spec);
     Reads::note_reply(client, slot, place->first_key());
     operations_.erase(place);
@@ -99,7 +84,7 @@ void Caches::send(Client& client, Slot slot, const command::Request& sent, const
 Caches::Prepared Caches::prepare(Client& client, const command::Request& sent, lifetime::WallTime wall,
                                  resp::Buffer& out) {
   naming::Renamed renamed;
-  const command::Request request = rename(sent, wall, renamed);
+  const command::Request request = resolver_.rename(sent, wall, renamed);
   if (!renamed.error.empty()) return {.error = std::move(renamed.error)};
   deletes_.send_owed(request);
   auto operation = std::make_unique<Operation>(shared_, client, sent, request, wall);

@@ -51,9 +51,7 @@ class Caches final : upstream::Observer, net::Deferred {
   }
 
  private:
-  [[nodiscard]] command::Request rename(const command::Request& sent, lifetime::WallTime wall,
-                                        naming::Renamed& renamed);
-  void send(Client& client, Slot slot, const command::Request& sent, const command::Request& request,
+  void send(SentOperation::Origin origin, const command::Request& sent, const command::Request& request,
             lifetime::WallTime wall);
 
   void run_deferred() override;

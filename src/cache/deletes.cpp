@@ -20,7 +20,7 @@ Deletes::Deletes(net::Loop& loop, Wire wire, const Records& records, mirror::Mir
       retry_timer_(loop, [this] { send_owed(); }) {}
 
 void Deletes::repeat(int db, std::string_view key, config::Duration delay) {
-  repeats_.emplace(loop_.now() + delay, Name(db, key));
+  repeats_.emplace_hint(repeats_.end(), loop_.now() + delay, Name(db, key));
   repeat_bytes_ += cost_of(key);
   send_repeats();
 }

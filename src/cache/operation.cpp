@@ -65,11 +65,11 @@ Operation::Operation(Shared& shared, Client& client, const command::Request& sen
   if (spec_.writes) mark_written_keys(request);
   if (spec_.writes && !client.reads.empty()) seal_reads_ahead();
 
-  std::vector<lifetime::Target> targets;
+  boost::container::small_vector<lifetime::Target, 1> targets;
   targets.reserve(keys_.size());
   for (size_t i = 0; i < keys_.size(); ++i)
     targets.push_back(begin_write(keys_[i], request, request.keys[i]));
-  plan_ = lifetime::plan(request, targets, shared.lifetime_context(wall));
+  plan_ = lifetime::plan(request, {targets.data(), targets.size()}, shared.lifetime_context(wall));
   if (plan_.error.empty()) list_parts();
 }
 
@@ -163,7 +163,7 @@ void Operation::finish(std::span<const resp::Value> replies, resp::Buffer& out) 
     return end_writes(true);
   }
 
-  std::vector<resp::Value> step_replies;
+  boost::container::small_vector<resp::Value, 2> step_replies;
   bool undone = false;
   for (size_t i = 0; i < parts_.size(); ++i) {
     if (parts_[i].kind == Part::Kind::kStep) step_replies.push_back(replies[i]);
@@ -172,7 +172,7 @@ void Operation::finish(std::span<const resp::Value> replies, resp::Buffer& out) 
     }
   }
   resp::Buffer whole;
-  plan_.finish(step_replies, whole);
+  plan_.finish({step_replies.data(), step_replies.size()}, whole);
   const resp::Value reply(whole.view());
   if (!reply.is_error()) {
     count_outcomes();

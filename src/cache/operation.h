@@ -1,12 +1,12 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "cache/shared.h"
 
@@ -38,7 +38,7 @@ class Operation {
 
   // The revocations come first, and need not be atomic with the rest. There are none if Respite has the
   // reply.
-  [[nodiscard]] std::span<const Part> parts() const { return parts_; }
+  [[nodiscard]] std::span<const Part> parts() const { return {parts_.data(), parts_.size()}; }
   // Whether the parts of different keys may run apart.
   [[nodiscard]] bool is_separable() const { return plan_.separable; }
   [[nodiscard]] std::string_view key(size_t index) const { return keys_[index].info.real; }
@@ -85,9 +85,9 @@ class Operation {
   bool returns_old_value_ = false;
   bool may_delete_ = false;
   bool ended_ = false;
-  std::vector<Key> keys_;
+  boost::container::small_vector<Key, 1> keys_;
   lifetime::Plan plan_;
-  std::vector<Part> parts_;
+  boost::container::small_vector<Part, 3> parts_;
 };
 
 }  // namespace respite::cache

@@ -85,11 +85,11 @@ void Records::encode_script(resp::Buffer& out, std::string_view script, std::str
 
 std::string Records::stored_name(std::string_view key) const {
   const std::string_view prefix = wire_.prefix.text();
-  return std::string(prefix)
-      .append(kBeforeTag)
-      .append(upstream::slot_tag({prefix, key}))
-      .append(kAfterTag)
-      .append(key);
+  const std::string_view tag = upstream::slot_tag({prefix, key});
+  std::string name;
+  name.reserve(prefix.size() + kBeforeTag.size() + tag.size() + kAfterTag.size() + key.size());
+  name.append(prefix).append(kBeforeTag).append(tag).append(kAfterTag).append(key);
+  return name;
 }
 
 std::optional<std::string_view> Records::key_of(std::string_view name) {

@@ -63,7 +63,7 @@ void SentOperation::conclude() {
   if (const auto failed = std::ranges::find_if(units_, &Unit::failed); failed != units_.end()) {
     operation_.fail(failed->reply, out);
   } else {
-    std::vector<resp::Value> replies(operation_.parts().size());
+    boost::container::small_vector<resp::Value, 3> replies(operation_.parts().size());
     for (const Unit& unit : units_) {
       const resp::Value reply(unit.reply);
       std::fill_n(&replies[unit.first], unit.count, reply);
@@ -71,7 +71,7 @@ void SentOperation::conclude() {
       size_t next = unit.first;
       for (const resp::Value element : reply) replies[next++] = element;
     }
-    operation_.finish(replies, out);
+    operation_.finish({replies.data(), replies.size()}, out);
   }
   std::exchange(done_, nullptr)(out.view());
 }

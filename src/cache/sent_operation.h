@@ -1,9 +1,9 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <functional>
 #include <string>
-#include <vector>
 
 #include "cache/operation.h"
 
@@ -12,14 +12,22 @@ namespace respite::cache {
 // An Operation on the shared connections, from sending it to answering its client.
 class SentOperation final : upstream::ReplySink {
  public:
-  SentOperation(Shared& shared, Client& client, const command::Request& sent, const command::Request& request,
+  // Whose command it is.
+  struct Origin {
+    Client& client;
+    Slot slot;
+    const command::Spec& spec;
+  };
+
+  SentOperation(Shared& shared, Origin origin, const command::Request& sent, const command::Request& request,
                 lifetime::WallTime wall)
-      : shared_(shared), operation_(shared, client, sent, request, wall) {}
+      : shared_(shared), origin_(origin), operation_(shared, origin.client, sent, request, wall) {}
 
   // `done` gets the client's reply, maybe at once, and may destroy this object.
   using Done = std::function<void(std::string_view frame)>;
   void send(const command::Request& request, Done done);
 
+  [[nodiscard]] Origin origin() const { return origin_; }
   [[nodiscard]] std::string_view first_key() const { return operation_.key(0); }
 
  private:
@@ -36,9 +44,10 @@ class SentOperation final : upstream::ReplySink {
   void conclude();
 
   Shared& shared_;
+  Origin origin_;
   Operation operation_;
   Done done_;
-  std::vector<Unit> units_;
+  boost::container::small_vector<Unit, 1> units_;
   size_t unanswered_ = 0;
 };
 

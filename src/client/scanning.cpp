@@ -81,12 +81,12 @@ void list(Shared& shared, Wanted wanted, std::vector<std::string> arrays,
     for (resp::Value key : resp::Value(arrays[i]))
       names.emplace_back(shared.prefix.bare(key.text()).value_or(""));
   }
-  resolver.when_versions_known(std::move(names), [&shared, wanted = std::move(wanted),
-                                                  arrays = std::move(arrays), done = std::move(done)] {
-    Listing listing;
-    for (const std::string& array : arrays) listing.add(shared, wanted, resp::Value(array));
-    done(listing);
-  });
+  resolver.when_versions_known(
+      names, [&shared, wanted = std::move(wanted), arrays = std::move(arrays), done = std::move(done)] {
+        Listing listing;
+        for (const std::string& array : arrays) listing.add(shared, wanted, resp::Value(array));
+        done(listing);
+      });
 }
 
 std::string scan_reply(std::string_view cursor, const Listing& listing) {

@@ -138,8 +138,7 @@ void Control::handle(resp::Args args, int db, resp::Protocol protocol, Done done
     resp::write_text(frame, rest.empty() ? to_text(status) : to_json(status), protocol);
     done(frame.view());
   } else if (is_word(subcommand, "resolve") && rest.size() == 1) {
-    done(resp::bulk_frame(
-        state_->services.engine.resolver().dated(rest[0], std::chrono::system_clock::now())));
+    done(resp::bulk_frame(state_->services.engine.resolver().dated(rest[0], state_->services.loop.wall())));
   } else if (is_word(subcommand, "seed") && rest.size() >= 2) {
     state_->seed(rest, db, std::move(done));
   } else if (is_word(subcommand, "invalidate") && !rest.empty()) {

@@ -29,12 +29,13 @@ void Inspection::start() {
   naming::Resolver& resolver = services_.engine.resolver();
   if (!resolver.ready(request, resume_)) return;
 
-  const naming::Renamed renamed = resolver.rename(request, std::chrono::system_clock::now());
+  naming::Renamed renamed;
+  const command::Request real = resolver.rename(request, services_.loop.wall(), renamed);
   if (!renamed.error.empty()) {
     finding_.error = renamed.error;
     return services_.loop.post([this] { finish(); });
   }
-  const std::string key = services_.environment + ":" + std::string(renamed.args.args()[1]);
+  const std::string key = services_.environment + ":" + std::string(real.args[1]);
   const upstream::Route route{.db = db_, .key = upstream::Key{.bare = key}};
   if (expected_) {
     services_.router.call(route, {"GET", key}, [this](const upstream::Reply& reply) {

@@ -31,7 +31,7 @@ Seed::Seed(Services& services, SeedOrder order, Done done)
       done_(std::move(done)),
       dispatcher_(services.engine, *this, 0) {
   // Once, so that every step means the same day.
-  order_.key = services_.engine.resolver().dated(order_.key, std::chrono::system_clock::now());
+  order_.key = services_.engine.resolver().dated(order_.key, services_.loop.wall());
   inspect(&Seed::decide);
 }
 

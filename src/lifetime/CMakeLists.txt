@@ -1,1 +1,1 @@
-respite_library(PUBLIC resp PRIVATE command config ${CCTZ} Boost::json)
+respite_library(PUBLIC resp Boost::headers PRIVATE command config ${CCTZ} Boost::json)

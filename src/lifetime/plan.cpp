@@ -108,8 +108,9 @@ void Planner::choose() {
 
 Step& Planner::add(uint32_t key, Step::Reply reply, std::string_view command,
                    std::initializer_list<std::string_view> after_key) {
-  Step& step = plan_.steps.emplace_back(Step{.target = key, .reply = reply});
-  step.words.reserve(after_key.size() + 7);  // Room for all of SET's options.
+  Step& step = plan_.steps.emplace_back();
+  step.target = key;
+  step.reply = reply;
   step.words.push_back(command);
   step.words.push_back(args_[request_.keys[key]]);
   step.words.insert(step.words.end(), after_key);

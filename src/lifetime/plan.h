@@ -1,12 +1,12 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <chrono>
 #include <cstdint>
 #include <forward_list>
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "lifetime/calendar.h"
 #include "resp/buffer.h"
@@ -49,7 +49,7 @@ struct Step {
   // Empty for the client's own command, which is encoded as it would be without a plan. Otherwise
   // the `key_count` words from `key_position` are bare keys, the only words to prefix. An EVAL here takes
   // no prelude.
-  std::vector<std::string_view> words;
+  boost::container::small_vector<std::string_view, 6> words;
   uint32_t key_position = 1;
   uint32_t key_count = 1;
   uint32_t target = 0;  // The key's index among the request's keys.
@@ -74,8 +74,8 @@ struct Outcome {
 // `steps` point into the request, so encode them at once. The rest of a plan may outlive it.
 struct Plan {
   std::string error;  // A whole frame.
-  std::vector<Step> steps;
-  std::vector<Outcome> outcomes;  // One for each key of the request.
+  boost::container::small_vector<Step, 2> steps;
+  boost::container::small_vector<Outcome, 1> outcomes;  // One for each key of the request.
   // MSET: each key's steps are adjacent and stand alone, so on Cluster each slot may get its own MULTI.
   bool separable = false;
 

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstddef>
 #include <list>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 
 namespace respite::naming {
@@ -50,7 +50,7 @@ class Recent {
   size_t max_bytes_;
   size_t bytes_ = 0;
   Items items_;
-  std::unordered_map<std::string_view, typename Items::iterator> index_;
+  boost::unordered_flat_map<std::string_view, typename Items::iterator, std::hash<std::string_view>> index_;
 };
 
 }  // namespace respite::naming

@@ -1,7 +1,7 @@
 #include "naming/resolver.h"
 
 #include <algorithm>
-#include <unordered_set>
+#include <tuple>
 #include <utility>
 
 #include "command/spec.h"
@@ -70,90 +70,115 @@ void Resolver::reload(std::shared_ptr<const config::Policies> policies) {
   has_namespaces_ = std::ranges::any_of(policies_->caches(), [](const auto& c) { return is_versioned(&c); });
 }
 
-bool Resolver::renames(const config::Cache& cache) { return cache.daily || is_versioned(&cache); }
+Resolver::Need::Need(const config::Cache& cache, std::string_view key)
+    : name_space(namespace_of(cache, key)), lifetime(longest_life(cache)) {}
 
 bool Resolver::ready(const command::Request& request, const Resume& resume) {
   if (!has_namespaces_) return true;
-  const auto wall = std::chrono::system_clock::now();
-  std::vector<std::string> names;
-  names.reserve(request.keys.size());
-  for (const uint32_t position : request.keys) names.push_back(dated(request.args[position], wall));
-  return have_versions(names, resume);
+  Needs needs;
+  std::string storage;
+  for (const uint32_t position : request.keys) {
+    const auto [name, cache] = fill_in_date(request.args[position], loop_.wall(), storage);
+    if (is_versioned(cache)) needs.emplace_back(*cache, name);
+  }
+  return have_versions(needs, resume);
 }
 
-void Resolver::when_versions_known(std::vector<std::string> real_names, std::function<void()> done) {
-  std::erase_if(real_names, [this](const std::string& real) { return unversioned(real) == real; });
-  for (std::string& real : real_names) real.resize(real.size() - kSuffixLength);
+void Resolver::when_versions_known(const std::vector<std::string>& real_names, std::function<void()> done) {
+  Needs needs;
+  for (const std::string_view real : real_names) {
+    if (const std::string_view name = unversioned(real); name != real)
+      needs.emplace_back(*cache_of(real), name);
+  }
 
   const auto place = waiting_.insert(waiting_.end(), std::make_shared<std::function<void()>>());
   const auto attempt = *place;
-  *attempt = [this, place, names = std::move(real_names), done = std::move(done), attempts = 0]() mutable {
-    if (++attempts < kMaxAttempts && !have_versions(names, *place)) return;
+  *attempt = [this, place, needs = std::move(needs), done = std::move(done), attempts = 0]() mutable {
+    if (++attempts < kMaxAttempts && !have_versions(needs, *place)) return;
     waiting_.erase(place);
     done();
   };
   (*attempt)();
 }
 
-bool Resolver::have_versions(const std::vector<std::string>& names, const Resume& resume) {
-  std::unordered_set<std::string> seen;
-  size_t bytes = 0;
-  const std::string* last_fetched = nullptr;
-  for (const std::string_view name : names) {
-    const config::Cache* cache = policies_->match(name).cache;
-    if (!is_versioned(cache)) continue;
-    const auto [name_space, is_new] = seen.insert(namespace_of(*cache, name));
-    if (!is_new) continue;
-    // More would push each other out of the table, and the command would never be ready.
-    bytes += Versions::cost(*name_space);
-    if (bytes > Versions::kMaxBytes / 2) break;
-    if (!versions_->ready(*name_space, longest_life(*cache))) last_fetched = &*name_space;
+bool Resolver::have_versions(Needs& needs, const Resume& resume) {
+  if (needs.size() > 1) {
+    std::ranges::sort(needs, std::greater(),
+                      [](const Need& need) { return std::tie(need.name_space, need.lifetime); });
+    needs.erase(std::ranges::unique(needs, {}, &Need::name_space).begin(), needs.end());
   }
-  if (last_fetched != nullptr) versions_->wait(*last_fetched, resume);
+  size_t bytes = 0;
+  const Need* last_fetched = nullptr;
+  for (const Need& need : needs) {
+    // More would push each other out of the table, and the command would never be ready.
+    bytes += Versions::cost(need.name_space);
+    if (bytes > Versions::kMaxBytes / 2) break;
+    if (!versions_->ready(need.name_space, need.lifetime)) last_fetched = &need;
+  }
+  if (last_fetched != nullptr) versions_->wait(last_fetched->name_space, resume);
   return last_fetched == nullptr;
 }
 
-Renamed Resolver::rename(const command::Request& request, std::chrono::system_clock::time_point wall) {
-  std::vector<std::string_view> words(request.args.begin(), request.args.end());
-  std::vector<std::string> names;
-  names.reserve(request.keys.size());
+command::Request Resolver::rename(const command::Request& request, std::chrono::system_clock::time_point wall,
+                                  Renamed& renamed) {
+  command::Request real = request;
   for (const uint32_t position : request.keys) {
-    std::string& name = names.emplace_back(dated(words[position], wall));
-    if (const config::Cache* cache = policies_->match(name).cache; is_versioned(cache)) {
+    std::string changed;
+    const auto [name, cache] = fill_in_date(request.args[position], wall, changed);
+    if (is_versioned(cache)) {
       const Versions::Lookup found = versions_->get(namespace_of(*cache, name));
-      if (!found.error.empty()) return {.error = std::string(found.error)};
-      name = with_version(name, found.version);
+      renamed.error = found.error;
+      if (!found.error.empty()) return request;
+      changed = with_version(name, found.version);
     }
-    words[position] = name;
+    if (changed.empty()) continue;
+    if (renamed.words.empty()) {
+      renamed.words.assign(request.args.begin(), request.args.end());
+      renamed.names.reserve(request.keys.size());
+      real.args = {renamed.words.data(), renamed.words.size()};
+    }
+    renamed.words[position] = renamed.names.emplace_back(std::move(changed));
   }
-  return {.args = resp::OwnedArgs(words)};
+  return real;
 }
 
 bool Resolver::is_alias(std::string_view name) const {
-  return is_versioned(policies_->match(name).cache) || dated(name, std::chrono::system_clock::now()) != name;
+  return is_versioned(policies_->match(name).cache) || dated(name, loop_.wall()) != name;
 }
 
 std::string Resolver::dated(std::string_view name, std::chrono::system_clock::time_point wall) const {
-  std::string result(name);
+  std::string storage;
+  return std::string(fill_in_date(name, wall, storage).name);
+}
+
+Resolver::Dated Resolver::fill_in_date(std::string_view name, std::chrono::system_clock::time_point wall,
+                                       std::string& storage) const {
   const config::Cache* cache = policies_->match(name).cache;
-  if (cache == nullptr || !cache->daily) return result;
+  if (cache == nullptr || !cache->daily) return {name, cache};
   const std::string_view word = pattern::capture(cache->match, name, "date").value();
-  if (const auto date = lifetime::Calendar(*cache->daily).resolve(word, wall)) {
-    result.replace(static_cast<size_t>(word.data() - name.data()), word.size(), *date);
-  }
-  return result;
+  const auto date = lifetime::Calendar(*cache->daily).resolve(word, wall);
+  if (!date) return {name, cache};
+  const auto start = static_cast<size_t>(word.data() - name.data());
+  storage.reserve(name.size() + date->size());
+  storage.assign(name, 0, start).append(*date).append(name, start + word.size());
+  return {storage, policies_->match(storage).cache};
 }
 
 std::string_view Resolver::unversioned(std::string_view real) const {
-  if (!has_namespaces_ || real.size() < kSuffixLength) return real;
-  const std::string_view name = real.substr(0, real.size() - kSuffixLength);
-  const bool has_version =
-      real.substr(name.size()).starts_with(kVersionMark) && is_versioned(policies_->match(name).cache);
-  return has_version ? name : real;
+  return versioned_cache_of(real) != nullptr ? real.substr(0, real.size() - kSuffixLength) : real;
 }
 
 const config::Cache* Resolver::cache_of(std::string_view real) const {
-  return policies_->match(unversioned(real)).cache;
+  const config::Cache* versioned = versioned_cache_of(real);
+  return versioned != nullptr ? versioned : policies_->match(real).cache;
+}
+
+const config::Cache* Resolver::versioned_cache_of(std::string_view real) const {
+  if (!has_namespaces_ || real.size() < kSuffixLength) return nullptr;
+  const std::string_view name = real.substr(0, real.size() - kSuffixLength);
+  if (!real.substr(name.size()).starts_with(kVersionMark)) return nullptr;
+  const config::Cache* cache = policies_->match(name).cache;
+  return is_versioned(cache) ? cache : nullptr;
 }
 
 std::optional<std::string_view> Resolver::present(std::string_view real) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <chrono>
 #include <functional>
 #include <list>
@@ -26,9 +27,10 @@ class OpenMisses;
 // Runs when something that was waited for has come. Dropping the function cancels the wait.
 using Resume = std::weak_ptr<std::function<void()>>;
 
-// A command with real names in place of its keys. Moving it keeps `args.args()` valid.
+// Holds the words of a command that has real names in place of its keys.
 struct Renamed {
-  resp::OwnedArgs args;
+  boost::container::small_vector<std::string_view, 8> words;
+  boost::container::small_vector<std::string, 1> names;
   // When this is not empty, the command must not run, and this frame is its reply.
   std::string error;
 };
@@ -36,8 +38,8 @@ struct Renamed {
 // Turns the name that a client sends into the key's real name: `today` becomes a date, and a key in a
 // namespace gains that namespace's version. All names here are bare, without the environment's prefix.
 //
-// For a command with a key whose cache `renames`: `ready`, then `rename`. Everything after that sees real
-// names only, and finds their caches with `cache_of`.
+// For a command with a key whose cache has `daily` or `namespace`: `ready`, then `rename`. Everything after
+// that sees real names only, and finds their caches with `cache_of`.
 class Resolver {
  public:
   Resolver(net::Loop& loop, upstream::Router& router, std::string prefix,
@@ -46,13 +48,12 @@ class Resolver {
 
   void reload(std::shared_ptr<const config::Policies> policies);
 
-  // Whether a cache has `daily` or `namespace`.
-  static bool renames(const config::Cache& cache);
-
   // False while a version is being fetched: ask again after `resume`, which never runs from inside this call.
   [[nodiscard]] bool ready(const command::Request& request, const Resume& resume);
   // The commands of one transaction share one `wall`, so that they agree on which day it is.
-  [[nodiscard]] Renamed rename(const command::Request& request, std::chrono::system_clock::time_point wall);
+  // The result points into `request` and into `renamed`, which starts empty.
+  [[nodiscard]] command::Request rename(const command::Request& request,
+                                        std::chrono::system_clock::time_point wall, Renamed& renamed);
 
   // Whether `rename` would change this name.
   [[nodiscard]] bool is_alias(std::string_view name) const;
@@ -77,7 +78,7 @@ class Resolver {
   // with "*" appended and match the presented names against the original.
   [[nodiscard]] bool has_namespaces() const { return has_namespaces_; }
   // Calls `done`, maybe at once, when `present` and `successor` know the versions of these keys.
-  void when_versions_known(std::vector<std::string> real_names, std::function<void()> done);
+  void when_versions_known(const std::vector<std::string>& real_names, std::function<void()> done);
   // The name to show, or nothing for a key that its name is known not to lead to any more.
   [[nodiscard]] std::optional<std::string_view> present(std::string_view real);
   // The real name that has taken this one's place, if its namespace is known to have been invalidated.
@@ -89,7 +90,24 @@ class Resolver {
   void flushed();
 
  private:
-  [[nodiscard]] bool have_versions(const std::vector<std::string>& names, const Resume& resume);
+  struct Dated {
+    std::string_view name;
+    const config::Cache* cache;
+  };
+  // A namespace whose version is needed, for keys that live so long.
+  struct Need {
+    Need(const config::Cache& cache, std::string_view key);
+    std::string name_space;
+    std::chrono::milliseconds lifetime;
+  };
+  using Needs = boost::container::small_vector<Need, 1>;
+
+  // A name that had a date to fill in is kept in `storage`.
+  Dated fill_in_date(std::string_view name, std::chrono::system_clock::time_point wall,
+                     std::string& storage) const;
+  // Null unless the name ends in a version.
+  [[nodiscard]] const config::Cache* versioned_cache_of(std::string_view real) const;
+  [[nodiscard]] bool have_versions(Needs& needs, const Resume& resume);
 
   net::Loop& loop_;
   std::shared_ptr<const config::Policies> policies_;

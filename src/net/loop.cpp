@@ -51,6 +51,7 @@ void Loop::run() {
       while (!deferred_.empty()) deferred_.pop_front().run_deferred();
       may_expect = now() < asio_is_due;
       now_ = {};
+      wall_.reset();
     } while (may_expect && parts_->poller.run_expected_turn());
   } while (parts_->context.run_one() != 0);
 }

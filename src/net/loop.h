@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "net/list.h"
 
@@ -40,10 +41,14 @@ class Loop {
   void run();
   void stop();
 
-  // The clock is read at most once per turn.
+  // Each clock is read at most once per turn.
   Clock::time_point now() {
     if (now_ == Clock::time_point{}) now_ = Clock::now();
     return now_;
+  }
+  std::chrono::system_clock::time_point wall() {
+    if (!wall_) wall_ = std::chrono::system_clock::now();
+    return *wall_;
   }
 
   // Runs `work` in a later turn.
@@ -65,6 +70,7 @@ class Loop {
   struct Parts;
 
   Clock::time_point now_;
+  std::optional<std::chrono::system_clock::time_point> wall_;
   List<Deferred> deferred_;
   std::unique_ptr<Parts> parts_;
 };

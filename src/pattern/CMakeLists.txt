@@ -1,1 +1,1 @@
-respite_library()
+respite_library(PRIVATE Boost::headers)

@@ -1,5 +1,7 @@
 #include "pattern/pattern.h"
 
+#include <boost/container/small_vector.hpp>
+
 #include "pattern/token.h"
 
 namespace respite::pattern {
@@ -18,6 +20,10 @@ class CaptureSearch {
  private:
   bool matches(std::string_view pattern, size_t at, size_t wildcard) {
     while (!pattern.empty()) {
+      const std::string_view text = take_plain_text(pattern);
+      if (!key_.substr(at).starts_with(text)) return false;
+      at += text.size();
+      if (pattern.empty()) break;
       const Token token = take_pattern_token(pattern);
       if (token.kind == Token::Kind::kStar && pattern.empty()) return true;
       if (token.kind == Token::Kind::kStar || token.kind == Token::Kind::kCapture) {
@@ -47,7 +53,8 @@ class CaptureSearch {
 
   std::string_view key_;
   std::string_view name_;
-  std::vector<size_t> tried_from_;  // for each wildcard, the leftmost end that has failed
+  boost::container::small_vector<size_t, 4>
+      tried_from_;  // for each wildcard, the leftmost end that has failed
   std::optional<std::string_view> captured_;
 };
 
@@ -106,6 +113,8 @@ std::optional<std::string_view> capture(std::string_view pattern, std::string_vi
 std::string expand(std::string_view text, std::string_view pattern, std::string_view key) {
   std::string expanded;
   while (!text.empty()) {
+    expanded += take_plain_text(text);
+    if (text.empty()) break;
     const Token token = take_pattern_token(text);
     expanded +=
         token.kind == Token::Kind::kCapture ? capture(pattern, key, token.text).value_or("") : token.text;

@@ -90,6 +90,11 @@ Token take_glob_token(std::string_view& glob) {
   }
 }
 
+std::string_view take_plain_text(std::string_view& pattern) {
+  const auto starts_token = [](char c) { return c == '*' || c == '?' || c == '[' || c == '\\' || c == '{'; };
+  return take(pattern, std::ranges::find_if(pattern, starts_token) - pattern.begin());
+}
+
 Token take_pattern_token(std::string_view& pattern) {
   const size_t size = leading_name_size(pattern);
   if (size == 0) return take_glob_token(pattern);

@@ -24,5 +24,7 @@ struct Token {
 // These remove the first token from a text that is not empty. As in Redis, no text is malformed.
 Token take_glob_token(std::string_view& glob);
 Token take_pattern_token(std::string_view& pattern);
+// Removes the leading bytes that can only stand for themselves, which is faster than taking each as a token.
+std::string_view take_plain_text(std::string_view& pattern);
 
 }  // namespace respite::pattern
