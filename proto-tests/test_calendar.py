@@ -135,9 +135,11 @@ def test_a_request_that_straddles_midnight_does_not_write_into_the_new_day(start
     if seeded:
         assert slow("SET", "potd:tomorrow", seeded) == OK
     assert slow("GET", "potd:today") is None
+    assert clock("WATCH", "potd:today") == OK
     old_day = clock("RESPITE", "RESOLVE", "potd:today")
     eventually(lambda: clock("RESPITE", "RESOLVE", "potd:yesterday") == old_day)
 
+    assert clock.pipeline("MULTI", "DEL potd:today", "EXEC")[-1] is None
     assert slow("SET", "potd:today", "old") == OK
     assert slow("GET", "potd:today") == seeded
     assert slow.pipeline("SET potd:today fresh", "GET potd:today") == [OK, b"fresh"]

@@ -118,6 +118,73 @@ def test_listings_show_the_current_version_under_bare_names(start_venues):
     assert stranger("DBSIZE") == 3 and stranger("RANDOMKEY") in stranger.scan()
 
 
+def test_a_listing_in_a_transaction_shows_only_current_keys(start_venues, redis):
+    client = start_venues(redis).client()
+    client.pipeline("SET venue:17:a 1", "SET venue:17:b 1", "RESPITE INVALIDATE venue:17", "SET venue:17:a 2")
+    commands = "MULTI", "ECHO one", "KEYS *", "SCAN 0 COUNT 100", "ECHO two", "EXEC"
+    replies = start_venues(redis).client().pipeline(*commands)[-1]
+    assert replies == [b"one", [b"venue:17:a"], [b"0", [b"venue:17:a"]], b"two"]
+
+
+def test_more_namespaces_than_a_sidecar_keeps_are_listed_and_refused_in_one_transaction(start_venues, redis):
+    client = start_venues(redis, upstream={"timeout": "60s"}).client()
+    names = [f"venue:{number:0>1000}" for number in range(8000)]
+    client.pipeline(*[("SET", f"{name}:a", 1) for name in names])
+    client.pipeline(*[("RESPITE", "INVALIDATE", name) for name in names[1:-1]])
+    assert sorted(client("KEYS", "*")) == [f"{name}:a".encode() for name in (names[0], names[-1])]
+
+    replies = client.pipeline("MULTI", *[("EXISTS", f"{name}:a") for name in names], "EXEC")[-1]
+    assert any(is_error(reply, containing="too many namespaces") for reply in replies)
+
+
+def test_a_late_fill_is_discarded_after_many_other_misses(start_venues):
+    respite = start_venues(lease="5m")
+    filler, crawler = respite.client(), respite.client()
+    assert [filler("GET", "venue:17:a"), filler("GET", "venue:18:a")] == [None, None]
+    for page in range(12):
+        crawler("MGET", *(f"venue:1:{{t}}{page}:{number:0>1000}" for number in range(500)))
+    invalidate(respite)
+    assert filler.pipeline("SET venue:17:a late", "SET venue:18:a kept") == [OK, OK]
+    assert filler.pipeline("EXISTS venue:17:a", "GET venue:18:a") == [0, b"kept"]
+
+
+def test_an_invalidate_breaks_a_watch(start_venues, protocol):
+    respite = start_venues()
+    client, other = respite.client(protocol=protocol), respite.client()
+    transaction = "MULTI", "SET venue:17:a mine", "EXEC"
+    assert client.pipeline("SET venue:17:a 1", "WATCH venue:17:a") == [OK, OK]
+    assert other.pipeline("RESPITE INVALIDATE venue:17", "SET venue:17:a theirs") == [OK, OK]
+    assert client.pipeline(*transaction, "GET venue:17:a") == [OK, QUEUED, None, b"theirs"]
+
+    assert [client("WATCH", "venue:17:a"), other("RESPITE", "INVALIDATE", "venue:18")] == [OK, OK]
+    assert client.pipeline(*transaction) == [OK, QUEUED, [OK]]
+
+
+def test_an_outage_fill_deletes_the_old_value_in_a_namespace_that_the_sidecar_never_saw(start_venues, redis):
+    assert start_venues(redis).client()("MSET", "venue:17:a", "old", "venue:17:b", "kept") == OK
+    respite = start_venues(redis, on_outage="miss", upstream={"timeout": "500ms"})
+    client = respite.client()
+    redis.freeze()
+    assert [client("GET", "venue:17:a"), client("SET", "venue:17:a", "new")] == [None, OK]
+    redis.thaw()
+    eventually(lambda: not any(key.startswith(b"prod:venue:17:a") for key in redis.keys()))
+    eventually(lambda: client("GET", "venue:17:b") == b"kept")
+
+
+def test_a_shared_version_outlives_the_keys_of_every_cache(start_respite, direct):
+    caches = [
+        {"match": f"venue:{{id}}:{kind}", "namespace": "venue:{id}", "ttl": ttl}
+        for kind, ttl in (("short", "1h"), ("long", "720h"))
+    ]
+    assert start_respite(caches=caches).client()("SET", "venue:1:short", 1) == OK
+    assert direct("TTL", "prod:__respite__:version:venue:1") > 720 * 3600
+
+
+def test_errors_name_a_key_as_the_client_did(start_venues):
+    reply = start_venues().client()("XPENDING", "venue:17:log", "group")
+    assert is_error(reply, "NOGROUP", containing="'venue:17:log'")
+
+
 def test_transactions_scripts_and_watch_use_the_current_version(start_venues):
     respite = start_venues()
     client = respite.client()

@@ -39,6 +39,28 @@ def test_starts_without_redis(start_respite, redis):
     assert redis.keys() == [b"prod:recovered"]
 
 
+def test_a_select_during_an_outage_takes_effect(start_respite, redis):
+    redis.stop()
+    respite = start_respite(redis, wait_for_upstream=False)
+    client, mistaken = respite.client(), respite.client()
+    assert [client("SELECT", 3), mistaken("SELECT", 99)] == [OK, OK]
+    redis.start()
+    assert recovers(client)
+    assert is_error(mistaken("SET", "k", "v"), containing="out of range")
+    assert (redis.keys(), redis.keys(3)) == ([], [b"prod:recovered"])
+
+
+def test_a_watch_that_met_an_outage_breaks_the_next_transaction(start_respite, redis):
+    respite = start_respite(redis)
+    client = respite.client()
+    redis.stop()
+    respite.wait_for_upstream(up=False)
+    assert is_outage(client("WATCH", "k"))
+    redis.start()
+    assert recovers(client)
+    assert client.pipeline("MULTI", "SET k v", "EXEC", "EXISTS k") == [OK, QUEUED, None, 0]
+
+
 def test_starts_with_a_redis_that_accepts_and_never_answers(start_respite, redis):
     redis.freeze()
     client = start_respite(redis, wait_for_upstream=False, upstream=IMPATIENT).client()

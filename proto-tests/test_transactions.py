@@ -135,3 +135,13 @@ def test_a_select_that_meets_an_outage_says_so_and_aborts(start_respite, redis):
     respite.wait_for_upstream(up=False)
     assert client("MULTI") == OK and is_outage(client("SELECT", 3))
     assert is_error(client("EXEC"), "EXECABORT")
+
+
+def test_a_watch_past_the_limit_breaks_one_transaction(start_respite):
+    respite = start_respite(limits={"dedicated": 1})
+    holder, client = respite.client(), respite.client()
+    assert holder("WATCH", "other") == OK
+    refusal, *replies = client.pipeline("WATCH k", "MULTI", "INCR k", "EXEC")
+    assert is_error(refusal, containing="limits.dedicated") and replies == [OK, QUEUED, None]
+    assert client.pipeline("MULTI", "INCR k", "EXEC")[-1] == [1]
+    assert client.pipeline("WATCH k", "UNWATCH", "MULTI", "INCR k", "EXEC")[-1] == [2]

@@ -73,14 +73,15 @@ void CacheRead::follow_invalidations() {
   names.reserve(keys_.size());
   for (const Key& key : keys_) names.push_back(key.info.real);
   shared_.resolver.when_versions_known(names, [this] {
-    const auto is_outdated = [this](const Key& key) {
-      return shared_.resolver.successor(key.info.real).has_value();
+    const auto name_now = [this](const Key& key) {
+      return shared_.resolver.current(key.info.real).value_or(key.info.real);
     };
+    const auto is_outdated = [&](const Key& key) { return name_now(key) != key.info.real; };
     if (client_->gone || is_sealed() || has_write_behind_ || std::ranges::none_of(keys_, is_outdated))
       return proceed();
     shared_.leases.redirect(*this);
     shared_.advance_soon();
-    for (Key& key : keys_) key.info.real = shared_.resolver.successor(key.info.real).value_or(key.info.real);
+    for (Key& key : keys_) key.info.real = name_now(key);
     read_again();
   });
 }

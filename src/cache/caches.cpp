@@ -20,7 +20,7 @@ Caches::Caches(net::Loop& loop, Wire wire, metrics::Registry& registry, size_t l
                  shared_.advance_soon();
                }),
       leases_(records_, random_identity()),
-      deletes_(loop, wire, records_, mirror_),
+      deletes_(loop, wire, records_, mirror_, resolver_),
       shared_{.loop = loop,
               .advancer = *this,
               .wire = wire,

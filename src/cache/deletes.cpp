@@ -11,11 +11,13 @@ size_t cost_of(std::string_view key) { return key.size() + 96; }
 
 }  // namespace
 
-Deletes::Deletes(net::Loop& loop, Wire wire, const Records& records, mirror::Mirror& mirror)
+Deletes::Deletes(net::Loop& loop, Wire wire, const Records& records, mirror::Mirror& mirror,
+                 naming::Resolver& resolver)
     : loop_(loop),
       wire_(wire),
       records_(records),
       mirror_(mirror),
+      resolver_(resolver),
       repeat_timer_(loop, [this] { send_repeats(); }),
       retry_timer_(loop, [this] { send_owed(); }) {}
 
@@ -36,6 +38,7 @@ void Deletes::send_repeats() {
 }
 
 bool Deletes::owe(int db, std::string_view key) {
+  key = resolver_.unversioned(key);
   if (owed_bytes_ + cost_of(key) > kMostBytes) return owed_.contains(Name(db, key));
   if (owed_.emplace(db, key).second) owed_bytes_ += cost_of(key);
   // One connection can fail without the whole upstream going down and coming up.
@@ -45,17 +48,36 @@ bool Deletes::owe(int db, std::string_view key) {
 
 void Deletes::send_owed() {
   if (!wire_.router.is_up()) return;
-  owed_bytes_ = 0;
-  for (const Name& name : std::exchange(owed_, {})) send_first(name);
+  send_owed_of_known_version();
+  if (owed_.empty() || std::exchange(awaits_versions_, true)) return;
+  std::vector<std::string> keys;
+  keys.reserve(owed_.size());
+  for (const Name& name : owed_) keys.push_back(name.second);
+  resolver_.when_versions_known(keys, [this] {
+    awaits_versions_ = false;
+    send_owed_of_known_version();
+    if (!owed_.empty() && !draining_) retry_timer_.start_after(kRetryInterval);
+  });
+}
+
+void Deletes::send_owed_of_known_version() {
+  for (const Name& name : std::exchange(owed_, {})) {
+    if (const auto real = resolver_.current(name.second)) {
+      owed_bytes_ -= cost_of(name.second);
+      send_first({name.first, *real});
+    } else {
+      owed_.insert(name);
+    }
+  }
 }
 
 void Deletes::send_owed(const command::Request& request) {
   if (owed_.empty() || !wire_.router.is_up()) return;
   for (const uint32_t position : request.keys) {
-    const Name name(request.db, request.args[position]);
-    if (owed_.erase(name) == 0) continue;
-    owed_bytes_ -= cost_of(name.second);
-    send_first(name);
+    const std::string_view key = resolver_.unversioned(request.args[position]);
+    if (owed_.erase(Name(request.db, key)) == 0) continue;
+    owed_bytes_ -= cost_of(key);
+    send_first(Name(request.db, request.args[position]));
   }
 }
 

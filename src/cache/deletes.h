@@ -10,6 +10,7 @@
 #include "cache/records.h"
 #include "cache/wire.h"
 #include "mirror/mirror.h"
+#include "naming/resolver.h"
 #include "net/timer.h"
 
 namespace respite::cache {
@@ -20,7 +21,8 @@ class Deletes {
   // For each of the two kinds.
   static constexpr size_t kMostBytes = size_t{4} << 20;
 
-  Deletes(net::Loop& loop, Wire wire, const Records& records, mirror::Mirror& mirror);
+  Deletes(net::Loop& loop, Wire wire, const Records& records, mirror::Mirror& mirror,
+          naming::Resolver& resolver);
 
   // `delete_again_after`. When too many are waiting, the earliest go early.
   void repeat(int db, std::string_view key, config::Duration delay);
@@ -32,12 +34,13 @@ class Deletes {
   // Call before sending a command: a key's owed delete has to be ahead of it.
   void send_owed(const command::Request& request);
   void drain();
-  [[nodiscard]] bool is_idle() const { return unanswered_ == 0; }
+  [[nodiscard]] bool is_idle() const { return unanswered_ == 0 && !awaits_versions_; }
 
  private:
   using Name = std::pair<int, std::string>;
 
   void send_repeats();
+  void send_owed_of_known_version();
   void send_first(const Name& name);
   void send(const Name& name, resp::Protocol protocol);
 
@@ -45,11 +48,14 @@ class Deletes {
   Wire wire_;
   const Records& records_;
   mirror::Mirror& mirror_;
+  naming::Resolver& resolver_;
 
   std::multimap<net::Clock::time_point, Name> repeats_;
   size_t repeat_bytes_ = 0;
   net::Timer repeat_timer_;
+  // Without their versions, since during an outage a version is only a guess.
   std::set<Name> owed_;
+  bool awaits_versions_ = false;
   size_t owed_bytes_ = 0;
   net::Timer retry_timer_;
   size_t unanswered_ = 0;

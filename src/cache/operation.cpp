@@ -123,6 +123,7 @@ void Operation::judge_renamed_fill(Key& key, lifetime::Target& target) {
   if (!late) return;
   key.dropped = !late->deletes;
   target.fate = late->deletes ? lifetime::Fate::kDelete : lifetime::Fate::kDrop;
+  if (late->former.empty()) return;
   // This ends the lease that readers of the former key are waiting on.
   key.former_write = shared_.leases.begin_write(client_.id, {key.info.policy, db_, late->former},
                                                 coalesce::Write::Kind::kFill, shared_.loop.now());
@@ -183,8 +184,15 @@ void Operation::finish(std::span<const resp::Value> replies, resp::Buffer& out) 
   resp::Buffer stripped;
   const bool hides_reply = undone && !returns_old_value_ && !reply.is_error();
   if (hides_reply) return out.append(reply_to_unwritten_fill());
-  naming::restore_names(out, spec_, resp::Value(shared_.wire.strip(spec_, whole.view(), stripped)),
-                        [this](std::string_view real) { return name_as_sent(real); });
+  const resp::Value bare(shared_.wire.strip(spec_, whole.view(), stripped));
+  if (bare.is_error("NOGROUP")) {
+    std::string error(bare.frame());
+    for (const Key& key : keys_) {
+      if (!key.info.alias.empty()) naming::restore_name_in_error(error, key.info.real, key.info.alias);
+    }
+    return out.append(error);
+  }
+  naming::restore_names(out, spec_, bare, [this](std::string_view real) { return name_as_sent(real); });
 }
 
 std::string_view Operation::name_as_sent(std::string_view real) const {

@@ -144,7 +144,8 @@ void check_database(Session& session, std::string_view index,
 
   session.shared.router.select(
       db, session.profile.protocol, [&session, db, done = std::move(done)](const upstream::Reply& reply) {
-        if (reply.frame != resp::kOk) return done(session.profile.db, reply.frame);
+        if (reply.frame != resp::kOk)
+          return done(is_outage(reply.frame) ? db : session.profile.db, reply.frame);
         session.shared.highest_valid_db = std::max(session.shared.highest_valid_db, db);
         done(db, reply.frame);
       });

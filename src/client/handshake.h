@@ -16,7 +16,7 @@ std::string run_hello(Session& session, resp::Args args);
 std::string run_reset(Session& session);
 
 // Calls `done`, maybe at once, with the reply to a SELECT of `index` and the database that it leads to.
-// After an error that is the client's present one.
+// After an outage error that is the one asked for, and after any other error the client's present one.
 void check_database(Session& session, std::string_view index,
                     std::function<void(int db, std::string_view reply)> done);
 

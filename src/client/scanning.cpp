@@ -45,51 +45,53 @@ Wanted wanted_by(Shared& shared, const command::Request& request) {
   return {.db = request.db, .glob = std::string(request.args[position])};
 }
 
-// Collects the names that clients see for stored keys.
+// The names that clients see for stored keys, or the error that kept them from being known.
 class Listing {
  public:
-  void add(Shared& shared, const Wanted& wanted, resp::Value stored_keys) {
-    for (resp::Value key : stored_keys) {
-      const std::optional<std::string> name = shared.engine.present(key.text());
-      if (!name || (wanted.glob && !pattern::glob_matches(*wanted.glob, *name))) continue;
-      resp::write_bulk(names_, *name);
-      ++count_;
-    }
+  explicit Listing(std::string_view error = {}) : error_(error) {}
+
+  void add(const Wanted& wanted, std::string_view name) {
+    if (wanted.glob && !pattern::glob_matches(*wanted.glob, name)) return;
+    resp::write_bulk(names_, name);
+    ++count_;
   }
+  [[nodiscard]] std::string_view error() const { return error_; }
   [[nodiscard]] size_t size() const { return count_; }
   [[nodiscard]] std::string frame() const {
+    if (!error_.empty()) return std::string(error_);
     return ("*" + std::to_string(count_) + "\r\n").append(names_.view());
   }
 
  private:
+  std::string_view error_;
   resp::Buffer names_;
   size_t count_ = 0;
 };
 
-Listing listing_of(Shared& shared, const Wanted& wanted, resp::Value stored_keys) {
-  Listing listing;
-  listing.add(shared, wanted, stored_keys);
-  return listing;
-}
-
 // Lists the keys in `arrays`, once it is known which versions of their namespaces are current.
-void list(Shared& shared, Wanted wanted, std::vector<std::string> arrays,
+void list(Shared& shared, Wanted wanted, const std::vector<std::string>& arrays,
           std::function<void(const Listing&)> done) {
   naming::Resolver& resolver = shared.engine.resolver();
-  std::vector<std::string> names;
-  for (size_t i = 0; resolver.has_namespaces() && i < arrays.size(); ++i) {
-    for (resp::Value key : resp::Value(arrays[i]))
-      names.emplace_back(shared.prefix.bare(key.text()).value_or(""));
+  Listing plain;
+  std::vector<std::string> real_names;
+  for (const std::string& array : arrays) {
+    for (resp::Value key : resp::Value(array)) {
+      const auto bare = shared.prefix.bare(key.text());
+      if (bare && resolver.has_namespaces()) real_names.emplace_back(*bare);
+      if (bare && !resolver.has_namespaces()) plain.add(wanted, *bare);
+    }
   }
-  resolver.when_versions_known(
-      names, [&shared, wanted = std::move(wanted), arrays = std::move(arrays), done = std::move(done)] {
-        Listing listing;
-        for (const std::string& array : arrays) listing.add(shared, wanted, resp::Value(array));
-        done(listing);
-      });
+  if (real_names.empty()) return done(plain);
+  resolver.present(std::move(real_names), [wanted = std::move(wanted), done = std::move(done)](
+                                              const auto& names, std::string_view error) {
+    Listing listing(error);
+    for (const std::string& name : names) listing.add(wanted, name);
+    done(listing);
+  });
 }
 
 std::string scan_reply(std::string_view cursor, const Listing& listing) {
+  if (!listing.error().empty()) return listing.frame();
   return "*2\r\n" + resp::bulk_frame(cursor) + listing.frame();
 }
 
@@ -145,7 +147,7 @@ void run_db_size(Shared& shared, int db, Callback done) {
   walk.on_page = [&shared, db, count](resp::Value keys, const KeyWalk::Next& next) {
     list(shared, {db}, {std::string(keys.frame())}, [count, next](const Listing& listing) {
       *count += static_cast<int64_t>(listing.size());
-      next({});
+      next(listing.error());
     });
   };
   walk.on_end = [&shared, db, count, done = std::move(done)](std::string_view error) {
@@ -162,7 +164,8 @@ void run_random_key(Shared& shared, const command::Request& request, const Callb
   KeyWalk from_start = walk_of_environment(shared, request.db);
   from_start.on_page = [&shared, db = request.db](resp::Value keys, const KeyWalk::Next& next) {
     list(shared, {db}, {std::string(keys.frame())}, [next](const Listing& listing) {
-      next(listing.size() == 0 ? "" : resp::Value(listing.frame())[random() % listing.size()].frame());
+      next(listing.size() == 0 ? listing.error()
+                               : resp::Value(listing.frame())[random() % listing.size()].frame());
     });
   };
   from_start.on_end = [done, protocol = request.protocol](std::string_view key) {
@@ -208,11 +211,12 @@ void encode_listing(Shared& shared, resp::Buffer& wire, command::Request request
   shared.prefix.encode(wire, request);
 }
 
-void write_listing(Shared& shared, const command::Request& request, resp::Value reply, resp::Buffer& out) {
-  if (reply.is_error()) return out.append(reply.frame());
-  const Wanted wanted = wanted_by(shared, request);
-  if (request.spec->id == command::Id::kKeys) return out.append(listing_of(shared, wanted, reply).frame());
-  out.append(scan_reply(reply[0].text(), listing_of(shared, wanted, reply[1])));
+void finish_listing(Shared& shared, const command::Request& request, resp::Value reply, Callback done) {
+  if (reply.is_error()) return done({reply.frame()});
+  const bool is_scan = request.spec->id == command::Id::kScan;
+  list(shared, wanted_by(shared, request), {std::string((is_scan ? reply[1] : reply).frame())},
+       [is_scan, cursor = std::string(is_scan ? reply[0].text() : ""), done = std::move(done)](
+           const Listing& listing) { done({is_scan ? scan_reply(cursor, listing) : listing.frame()}); });
 }
 
 }  // namespace respite::client

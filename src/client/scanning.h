@@ -12,7 +12,7 @@ void run_scanning(Shared& shared, const command::Request& request, Callback done
 // Appends a KEYS or SCAN for one server.
 void encode_listing(Shared& shared, resp::Buffer& wire, command::Request request);
 
-// Writes the client's reply to a KEYS or SCAN that one server answered.
-void write_listing(Shared& shared, const command::Request& request, resp::Value reply, resp::Buffer& out);
+// Gives `done`, maybe at once, the client's reply to a KEYS or SCAN that one server answered.
+void finish_listing(Shared& shared, const command::Request& request, resp::Value reply, Callback done);
 
 }  // namespace respite::client

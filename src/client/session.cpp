@@ -99,6 +99,7 @@ bool Session::reject(const command::Spec* spec, std::string_view error) {
     reject_exec(*this, open_slot(spec), error);
   } else {
     if (transaction) transaction->spoil();
+    if (!transaction && spec != nullptr && spec->id == Id::kWatch) watch_guard.note_reply(error);
     answer(open_slot(spec), error);
   }
   return true;
@@ -126,7 +127,7 @@ bool Session::run_special(const command::Request& request) {
   const bool alone = queued ? spec.id == Id::kSelect : runs_alone(request);
   dispatcher.interrupt();
   if (alone && !connection.all_answered()) return false;
-  if (transaction && spec.id == Id::kExec && !transaction->is_ready()) return false;
+  if (transaction && spec.id == Id::kExec && !transaction->is_ready(spec)) return false;
   if (!transaction && !request.keys.empty() && !dispatcher.ready(request)) return false;
 
   running_alone_ = alone;
@@ -195,8 +196,9 @@ void Session::start_connection_command(const command::Request& request, Slot slo
       return answer(slot, run_reset(*this));
     case Id::kSelect:
       return check_database(*this, request.args[1], [this, slot](int db, std::string_view reply) {
+        // Clients that miss the error would go on in the wrong database. Its first use checks it instead.
         profile.db = db;
-        answer(slot, reply);
+        answer(slot, is_outage(reply) ? resp::kOk : reply);
       });
     case Id::kHttp:
       answer(slot, {});
@@ -253,7 +255,8 @@ bool Session::is_watching() const { return own_ && own_->is_watching(); }
 int64_t Session::tracking_redirect() const { return own_ ? own_->tracking().redirect() : -1; }
 
 size_t Session::buffered() const {
-  return (transaction ? transaction->buffered() : 0) + (subscriptions_ ? subscriptions_->buffered() : 0);
+  return (transaction ? transaction->buffered() : 0) + (subscriptions_ ? subscriptions_->buffered() : 0) +
+         watch_guard.buffered();
 }
 
 void Session::stop_waiting(bool client_left) {
@@ -264,6 +267,7 @@ void Session::stop_waiting(bool client_left) {
 
 void Session::forget_state() {
   transaction.reset();
+  watch_guard.clear();
   if (own_) own_->close();
   if (subscriptions_) subscriptions_->close();
 }

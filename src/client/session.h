@@ -6,6 +6,7 @@
 
 #include "client/reply_queue.h"
 #include "client/services.h"
+#include "client/watch_guard.h"
 #include "dispatch/dispatcher.h"
 
 namespace respite::client {
@@ -79,6 +80,7 @@ class Session {
   Profile profile;
   dispatch::Dispatcher dispatcher;
   std::unique_ptr<Transaction> transaction;  // From MULTI on.
+  WatchGuard watch_guard{*this};
 
  private:
   enum class Input : uint8_t { kOpen, kClientLeft, kDraining };

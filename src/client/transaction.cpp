@@ -1,5 +1,7 @@
 #include "client/transaction.h"
 
+#include <numeric>
+
 #include "client/batched.h"
 #include "client/client_commands.h"
 #include "client/connection.h"
@@ -7,6 +9,7 @@
 #include "client/own_connection.h"
 #include "client/scanning.h"
 #include "client/server_view.h"
+#include "naming/resolver.h"
 #include "resp/writer.h"
 
 namespace respite::client {
@@ -23,7 +26,9 @@ bool leaves_watched_slot(Session& session, const upstream::Route& route) {
 void watch(Session& session, const command::Request& request, Slot slot) {
   BatchedCommand command(session, request);
   if (leaves_watched_slot(session, command.route())) return session.answer(slot, kCrossSlot);
+  session.watch_guard.note(request);
   command.send_on_own_connection([&session, slot, route = KeptRoute(command.route())](const auto& reply) {
+    session.watch_guard.note_reply(reply.frame);
     if (reply.frame == resp::kOk) session.own().watched = route;
     session.answer(slot, reply.frame);
     session.own().settle();
@@ -32,6 +37,7 @@ void watch(Session& session, const command::Request& request, Slot slot) {
 
 // Ends the WATCH, if there is one, and then answers with `frame`.
 void unwatch(Session& session, Slot slot, std::string_view frame) {
+  session.watch_guard.clear();
   if (!session.is_watching()) return session.answer(slot, frame);
   OwnConnection& own = session.own();
   upstream::Route route = own.watched->get();
@@ -119,12 +125,16 @@ void Transaction::for_each(Visit visit) {
   }
 }
 
-bool Transaction::is_ready() {
-  bool ready = true;
-  for_each([&](const Step& step, const command::Request& request) {
-    ready = ready && (step.way != Way::kBatch || session_.dispatcher.ready(request));
+// As one command, so that all the versions are fetched together.
+bool Transaction::is_ready(const command::Spec& exec) {
+  if (!session_.shared.engine.resolver().has_namespaces()) return true;
+  std::vector<std::string_view> names = session_.watch_guard.names();
+  for_each([&](const Step& /*step*/, const command::Request& request) {
+    for (const uint32_t position : request.keys) names.push_back(request.args[position]);
   });
-  return ready;
+  std::vector<uint32_t> positions(names.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  return session_.dispatcher.ready({&exec, names, positions});
 }
 
 uint32_t Transaction::encode_body(dispatch::Batch& batch, resp::Buffer& wire) {
@@ -143,7 +153,24 @@ uint32_t Transaction::encode_body(dispatch::Batch& batch, resp::Buffer& wire) {
   return commands + 1;
 }
 
-void Transaction::write_replies(dispatch::Batch& batch, resp::Value upstream_replies, resp::Buffer& out) {
+// A listing may have to wait for the versions of namespaces. Then the reply is gathered in pieces.
+void Transaction::answer(Slot slot, dispatch::Batch& batch, resp::Value upstream_replies) {
+  std::optional<Gather> pieces;
+  Callback last_piece;
+  resp::Buffer out;
+  const auto add_listing = [&](const command::Request& request, resp::Value reply) {
+    if (!pieces) {
+      pieces.emplace([&session = session_, slot](const std::vector<std::string>& frames) {
+        std::string whole;
+        for (const std::string& frame : frames) whole += frame;
+        session.answer(slot, whole);
+      });
+      last_piece = pieces->next();
+    }
+    finish_listing(session_.shared, request, reply, pieces->next());
+    std::exchange(last_piece, pieces->next())({out.view()});
+    out.clear();
+  };
   std::vector<resp::Value> all = upstream_replies.elements();
   size_t taken = 0;
   size_t batched = 0;
@@ -158,7 +185,7 @@ void Transaction::write_replies(dispatch::Batch& batch, resp::Value upstream_rep
       case Way::kServerView:
         return write_server_view(session_.shared, step.spec->id, replies[0], out);
       case Way::kListing:
-        return write_listing(session_.shared, request, replies[0], out);
+        return add_listing(request, replies[0]);
       case Way::kClient:
         return out.append(run_client_command(session_, request));
       case Way::kSelect:
@@ -168,6 +195,8 @@ void Transaction::write_replies(dispatch::Batch& batch, resp::Value upstream_rep
         return out.append(request.args[0]);
     }
   });
+  if (pieces) return last_piece({out.view()});
+  session_.answer(slot, out.view());
 }
 
 void Transaction::execute(const std::shared_ptr<Transaction>& self, const command::Spec& exec, Slot slot) {
@@ -192,17 +221,17 @@ void Transaction::execute(const std::shared_ptr<Transaction>& self, const comman
   const bool watching = own.is_watching();
   auto finish = [self, batch, watching, slot, untrackable, &session, &own,
                  &exec](const upstream::Reply& reply) {
-    resp::Buffer out;
     if (const resp::Value replies(reply.frame); replies.is_aggregate()) {
-      self->write_replies(*batch, replies, out);
+      self->answer(slot, *batch, replies);
     } else {
+      resp::Buffer out;
       batch->abandon();
       // The client was told QUEUED, so only EXEC can tell it what Redis turned down.
       const bool has_cause = reply.frame.starts_with("-EXECABORT") && !reply.first_error.empty();
       session.shared.prefix.strip_reply(
           out, exec, has_cause ? aborted_because(reply.first_error) : std::string(reply.frame));
+      session.answer(slot, out.view());
     }
-    session.answer(slot, out.view());
     own.tracking().invalidate(untrackable);
     if (watching) own.watched.reset();
     own.settle();
@@ -231,6 +260,10 @@ void run_transaction_command(Session& session, const command::Request& request, 
   if (transaction->is_spoiled()) {
     return unwatch(session, slot, "-EXECABORT Transaction discarded because of previous errors.\r\n");
   }
+  if (!session.watch_guard.holds()) {
+    return unwatch(session, slot, session.profile.protocol == resp::Protocol::kResp3 ? "_\r\n" : "*-1\r\n");
+  }
+  session.watch_guard.clear();
   Transaction::execute(transaction, *request.spec, slot);
 }
 

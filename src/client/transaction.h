@@ -25,8 +25,8 @@ class Transaction {
 
   // Whether it reads or changes the client's own state, so that EXEC has to run alone.
   [[nodiscard]] bool concerns_client() const { return concerns_client_; }
-  // As `Dispatcher::ready`, for all its commands.
-  [[nodiscard]] bool is_ready();
+  // As `Dispatcher::ready`, for all its commands and the watched names.
+  [[nodiscard]] bool is_ready(const command::Spec& exec);
 
   [[nodiscard]] size_t size() const { return steps_.size(); }
   [[nodiscard]] size_t buffered() const { return commands_.size() + steps_.size() * sizeof(Step); }
@@ -49,7 +49,7 @@ class Transaction {
   template <typename Visit>
   void for_each(Visit visit);
   uint32_t encode_body(dispatch::Batch& batch, resp::Buffer& wire);
-  void write_replies(dispatch::Batch& batch, resp::Value upstream_replies, resp::Buffer& out);
+  void answer(Slot slot, dispatch::Batch& batch, resp::Value upstream_replies);
 
   Session& session_;
   resp::Buffer commands_;

@@ -58,7 +58,7 @@ size_t Batch::add(const command::Request& request, resp::Buffer& wire) {
     core.plain.encode(request, match.untouched, wire, command.plain);
     return 1;
   }
-  if (!state.wall) state.wall = std::chrono::system_clock::now();
+  if (!state.wall) state.wall = core.loop.wall();
   command.prepared = core.caches.prepare(state.line, request, *state.wall, wire);
   const auto& operation = command.prepared.operation;
   if (!operation) return 0;

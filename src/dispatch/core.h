@@ -10,9 +10,10 @@ namespace respite::dispatch {
 
 // The inside of the Engine, for the rest of this folder.
 struct Core {
-  Core(net::Loop& loop, cache::Wire to_redis, metrics::Registry& registry, size_t local_limit,
+  Core(net::Loop& its_loop, cache::Wire to_redis, metrics::Registry& registry, size_t local_limit,
        std::shared_ptr<const config::Policies> first_policies)
-      : wire(to_redis),
+      : loop(its_loop),
+        wire(to_redis),
         policies(std::move(first_policies)),
         plain(loop, wire, caches, registry, *policies),
         caches(loop, wire, registry, local_limit, policies,
@@ -33,6 +34,7 @@ struct Core {
     return any;
   }
 
+  net::Loop& loop;
   cache::Wire wire;
   std::shared_ptr<const config::Policies> policies;
   PlainPath plain;

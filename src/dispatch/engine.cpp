@@ -89,12 +89,6 @@ void Engine::flushed(std::optional<int> db) {
   core_->plain.end_all_holds();
 }
 
-std::optional<std::string> Engine::present(std::string_view stored_key) {
-  const auto bare = core_->wire.prefix.bare(stored_key);
-  const auto shown = bare ? resolver().present(*bare) : std::nullopt;
-  return shown ? std::optional<std::string>(*shown) : std::nullopt;
-}
-
 naming::Resolver& Engine::resolver() { return core_->caches.resolver(); }
 
 }  // namespace respite::dispatch

@@ -43,9 +43,6 @@ class Engine {
   // Call when a flush of one database, or of all, has ended, and before its client is told.
   void flushed(std::optional<int> db);
 
-  // The name that KEYS, SCAN and RANDOMKEY show for a key as Redis stores it, if they show it at all.
-  [[nodiscard]] std::optional<std::string> present(std::string_view stored_key);
-
   [[nodiscard]] naming::Resolver& resolver();
 
  private:

@@ -1,1 +1,1 @@
-respite_library(PUBLIC command resp Boost::headers PRIVATE config lifetime net pattern prefix upstream)
+respite_library(PUBLIC command resp Boost::headers PRIVATE coalesce config lifetime net pattern prefix upstream)

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "coalesce/forgotten.h"
 #include "naming/recent.h"
 
 namespace respite::naming {
@@ -19,7 +20,8 @@ class OpenMisses {
 
   // The miss counts until it is answered, or `lease` has passed.
   void add(int db, std::string_view name, std::string_view real, Time now, std::chrono::milliseconds lease);
-  // Answers one miss. If the fill may have been computed for another key than `real`, returns that key.
+  // Answers one miss. If the fill may have been computed for another key than `real`, returns that key,
+  // or an empty name if there was no room to keep it.
   std::optional<std::string> answer(int db, std::string_view name, std::string_view real, Time now);
 
  private:
@@ -34,8 +36,14 @@ class OpenMisses {
   static constexpr size_t kMaxBytes = size_t{4} << 20;
 
   static void follow(Misses& misses, std::string_view real, Time now);
+  Misses& insert(const std::string& name, Time now);
+  Misses* find_or_recall(const std::string& name, std::string_view real, Time now);
 
   Recent<Misses> by_name_{kMaxBytes};
+  // What `by_name_` had no room for: all names, and the names of those not suspect joined with their real
+  // ones.
+  coalesce::Forgotten forgotten_;
+  coalesce::Forgotten forgotten_meanings_;
 };
 
 }  // namespace respite::naming

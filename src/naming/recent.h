@@ -24,8 +24,16 @@ class Recent {
   }
 
   Value& add(std::string_view name) {
+    return add(name, [](std::string_view /*name*/, const Value& /*value*/) {});
+  }
+
+  template <typename OnDrop>
+  Value& add(std::string_view name, OnDrop on_drop) {
     if (Value* value = find(name)) return *value;
-    while (!items_.empty() && bytes_ + cost(name) > max_bytes_) erase(items_.front().first);
+    while (!items_.empty() && bytes_ + cost(name) > max_bytes_) {
+      on_drop(items_.front().first, items_.front().second);
+      erase(items_.front().first);
+    }
     const auto item = items_.emplace(items_.end(), name, Value{});
     index_.emplace(item->first, item);
     bytes_ += cost(name);

@@ -31,4 +31,10 @@ void restore_names(resp::Buffer& out, const command::Spec& spec, resp::Value rep
   for (const resp::Value stream : reply) restore_in(out, stream, as_sent);
 }
 
+void restore_name_in_error(std::string& error, std::string_view real, std::string_view as_sent) {
+  // A name with a line break is never found, since Redis makes that a space. So this stays one line.
+  const size_t start = error.find("'" + std::string(real) + "'");
+  if (start != std::string::npos) error.replace(start + 1, real.size(), as_sent);
+}
+
 }  // namespace respite::naming

@@ -1,7 +1,6 @@
 #include "naming/resolver.h"
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "command/spec.h"
@@ -9,6 +8,7 @@
 #include "config/values.h"
 #include "lifetime/calendar.h"
 #include "naming/open_misses.h"
+#include "naming/versioned_name.h"
 #include "naming/versions.h"
 #include "pattern/pattern.h"
 #include "resp/writer.h"
@@ -16,28 +16,9 @@
 namespace respite::naming {
 namespace {
 
-// A suffix without braces, so that a key's hash tag stays what it was.
-constexpr std::string_view kVersionMark = ":__respite__:";
-constexpr size_t kSuffixLength = kVersionMark.size() + Versions::kLength;
-// Namespaces that are invalidated all the time must not keep a caller waiting for ever.
-constexpr int kMaxAttempts = 8;
-
-std::string with_version(std::string_view name, std::string_view version) {
-  std::string real;
-  real.reserve(name.size() + kSuffixLength);
-  real.append(name).append(kVersionMark).append(version);
-  return real;
-}
-
-bool is_versioned(const config::Cache* cache) { return cache != nullptr && !cache->name_space.empty(); }
-
-std::string namespace_of(const config::Cache& cache, std::string_view name) {
-  return pattern::expand(cache.name_space, cache.match, name);
-}
-
-std::chrono::milliseconds longest_life(const config::Cache& cache) {
+std::chrono::milliseconds longest_life(const config::Cache* cache) {
   const config::Duration none{0};
-  return std::max(cache.ttl.value_or(none), cache.max_age.value_or(none)) + cache.stale_for.value_or(none);
+  return std::max(cache->ttl.value_or(none), cache->max_age.value_or(none)) + cache->stale_for.value_or(none);
 }
 
 // A `namespace` setting is plain text apart from its {names}.
@@ -67,55 +48,45 @@ Resolver::~Resolver() = default;
 
 void Resolver::reload(std::shared_ptr<const config::Policies> policies) {
   policies_ = std::move(policies);
-  has_namespaces_ = std::ranges::any_of(policies_->caches(), [](const auto& c) { return is_versioned(&c); });
+  by_lifetime_.clear();
+  for (const config::Cache& cache : policies_->caches()) {
+    if (is_versioned(&cache)) by_lifetime_.push_back(&cache);
+  }
+  std::ranges::stable_sort(by_lifetime_, std::greater(), longest_life);
+  std::vector<std::string> forms;
+  forms.reserve(by_lifetime_.size());
+  for (const config::Cache* cache : by_lifetime_) forms.push_back(as_pattern(cache->name_space));
+  namespace_forms_ = std::make_unique<pattern::Set>(forms);
 }
 
-Resolver::Need::Need(const config::Cache& cache, std::string_view key)
-    : name_space(namespace_of(cache, key)), lifetime(longest_life(cache)) {}
-
 bool Resolver::ready(const command::Request& request, const Resume& resume) {
-  if (!has_namespaces_) return true;
-  Needs needs;
+  if (!has_namespaces()) return true;
+  Namespaces needed;
   std::string storage;
   for (const uint32_t position : request.keys) {
     const auto [name, cache] = fill_in_date(request.args[position], loop_.wall(), storage);
-    if (is_versioned(cache)) needs.emplace_back(*cache, name);
+    if (is_versioned(cache)) needed.push_back(namespace_of(*cache, name));
   }
-  return have_versions(needs, resume);
+  return have_versions(needed, resume);
 }
 
-void Resolver::when_versions_known(const std::vector<std::string>& real_names, std::function<void()> done) {
-  Needs needs;
-  for (const std::string_view real : real_names) {
-    if (const std::string_view name = unversioned(real); name != real)
-      needs.emplace_back(*cache_of(real), name);
-  }
-
-  const auto place = waiting_.insert(waiting_.end(), std::make_shared<std::function<void()>>());
-  const auto attempt = *place;
-  *attempt = [this, place, needs = std::move(needs), done = std::move(done), attempts = 0]() mutable {
-    if (++attempts < kMaxAttempts && !have_versions(needs, *place)) return;
-    waiting_.erase(place);
-    done();
-  };
-  (*attempt)();
-}
-
-bool Resolver::have_versions(Needs& needs, const Resume& resume) {
-  if (needs.size() > 1) {
-    std::ranges::sort(needs, std::greater(),
-                      [](const Need& need) { return std::tie(need.name_space, need.lifetime); });
-    needs.erase(std::ranges::unique(needs, {}, &Need::name_space).begin(), needs.end());
-  }
+bool Resolver::have_versions(Namespaces& namespaces, const Resume& resume) {
+  std::ranges::sort(namespaces);
+  namespaces.erase(std::ranges::unique(namespaces).begin(), namespaces.end());
   size_t bytes = 0;
-  const Need* last_fetched = nullptr;
-  for (const Need& need : needs) {
+  const std::string* last_fetched = nullptr;
+  for (const std::string& name_space : namespaces) {
     // More would push each other out of the table, and the command would never be ready.
-    bytes += Versions::cost(need.name_space);
+    bytes += Versions::cost(name_space);
     if (bytes > Versions::kMaxBytes / 2) break;
-    if (!versions_->ready(need.name_space, need.lifetime)) last_fetched = &need;
+    if (versions_->ready(name_space)) continue;
+    // Several caches may share a namespace. None has it if a reload has just removed it.
+    const size_t longest = namespace_forms_->first_match(name_space);
+    if (longest == pattern::Set::kNoMatch) continue;
+    versions_->fetch(name_space, longest_life(by_lifetime_[longest]));
+    last_fetched = &name_space;
   }
-  if (last_fetched != nullptr) versions_->wait(last_fetched->name_space, resume);
+  if (last_fetched != nullptr) versions_->wait(*last_fetched, resume);
   return last_fetched == nullptr;
 }
 
@@ -174,26 +145,11 @@ const config::Cache* Resolver::cache_of(std::string_view real) const {
 }
 
 const config::Cache* Resolver::versioned_cache_of(std::string_view real) const {
-  if (!has_namespaces_ || real.size() < kSuffixLength) return nullptr;
+  if (!has_namespaces() || real.size() < kSuffixLength) return nullptr;
   const std::string_view name = real.substr(0, real.size() - kSuffixLength);
   if (!real.substr(name.size()).starts_with(kVersionMark)) return nullptr;
   const config::Cache* cache = policies_->match(name).cache;
   return is_versioned(cache) ? cache : nullptr;
-}
-
-std::optional<std::string_view> Resolver::present(std::string_view real) {
-  if (!has_namespaces_) return real;
-  const std::string_view name = unversioned(real);
-  if (name == real) return is_versioned(cache_of(real)) ? std::nullopt : std::optional(real);
-  return successor(real) ? std::nullopt : std::optional(name);
-}
-
-std::optional<std::string> Resolver::successor(std::string_view real) {
-  const std::string_view name = unversioned(real);
-  if (name == real) return std::nullopt;
-  const std::string_view version = versions_->known(namespace_of(*cache_of(real), name));
-  if (real.ends_with(version)) return std::nullopt;
-  return with_version(name, version);
 }
 
 void Resolver::missed(int db, std::string_view name, std::string_view real) {
@@ -203,24 +159,26 @@ void Resolver::missed(int db, std::string_view name, std::string_view real) {
 std::optional<Resolver::LateFill> Resolver::judge_fill(int db, std::string_view name, std::string_view real) {
   std::optional<std::string> former = misses_->answer(db, name, real, loop_.now());
   if (!former) return std::nullopt;
-  const bool same_day = unversioned(*former) == unversioned(real);
+  const config::Cache* cache = cache_of(real);
+  if (former->empty() && cache != nullptr && cache->daily) {
+    former = dated(name, loop_.wall() - cache->lease);
+    if (former == real) return std::nullopt;
+  }
+  const bool same_day = former->empty() || unversioned(*former) == unversioned(real);
   return LateFill{.former = std::move(*former), .deletes = same_day};
 }
 
 void Resolver::invalidate(std::string_view name_space, std::function<void(std::string_view frame)> done) {
-  std::vector<std::string> patterns;
-  std::string configured;
-  for (const config::Cache& cache : policies_->caches()) {
-    if (!is_versioned(&cache)) continue;
-    patterns.push_back(as_pattern(cache.name_space));
-    configured += (configured.empty() ? "" : ", ") + config::quote(cache.name_space);
-  }
-  if (pattern::Set(patterns).first_match(name_space) != pattern::Set::kNoMatch) {
+  if (namespace_forms_->first_match(name_space) != pattern::Set::kNoMatch) {
     return versions_->invalidate(name_space, std::move(done));
   }
+  std::string configured;
+  for (const config::Cache* cache : by_lifetime_) {
+    configured += (configured.empty() ? "" : ", ") + config::quote(cache->name_space);
+  }
   done(resp::error_frame("ERR respite: no such namespace; " +
-                         (patterns.empty() ? "no entry of caches has a namespace setting"
-                                           : "it must have the form of " + configured)));
+                         (configured.empty() ? "no entry of caches has a namespace setting"
+                                             : "it must have the form of " + configured)));
 }
 
 void Resolver::flushed() { versions_->distrust_all(); }

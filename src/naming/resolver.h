@@ -16,6 +16,7 @@
 namespace respite::command { struct Request; }
 namespace respite::config { struct Cache; class Policies; }
 namespace respite::net { class Loop; }
+namespace respite::pattern { class Set; }
 namespace respite::upstream { class Router; }
 // clang-format on
 
@@ -67,7 +68,7 @@ class Resolver {
   // that `rename` changed, and ask about each fill of such a name, once.
   void missed(int db, std::string_view name, std::string_view real);
   struct LateFill {
-    // The real name that it was computed for.
+    // The real name that it was computed for, or empty if that was lost.
     std::string former;
     // After an invalidation the fill becomes a delete. A new day's key may have been seeded, and must stay.
     bool deletes = false;
@@ -76,13 +77,17 @@ class Resolver {
 
   // For KEYS, SCAN and RANDOMKEY. A version is a suffix, so while `has_namespaces`, send the client's pattern
   // with "*" appended and match the presented names against the original.
-  [[nodiscard]] bool has_namespaces() const { return has_namespaces_; }
-  // Calls `done`, maybe at once, when `present` and `successor` know the versions of these keys.
-  void when_versions_known(const std::vector<std::string>& real_names, std::function<void()> done);
-  // The name to show, or nothing for a key that its name is known not to lead to any more.
-  [[nodiscard]] std::optional<std::string_view> present(std::string_view real);
-  // The real name that has taken this one's place, if its namespace is known to have been invalidated.
-  [[nodiscard]] std::optional<std::string> successor(std::string_view real);
+  [[nodiscard]] bool has_namespaces() const { return !by_lifetime_.empty(); }
+  // Gives `done`, maybe at once, the names to show for those keys that their names still lead to, or an error
+  // frame.
+  using Presented = std::function<void(const std::vector<std::string>& names, std::string_view error)>;
+  void present(std::vector<std::string> real_names, Presented done);
+
+  // These take a real name, or one without its version.
+  // Calls `done`, maybe at once, when it has tried to learn the versions of these keys.
+  void when_versions_known(const std::vector<std::string>& names, std::function<void()> done);
+  // The real name that the key has now, unless its namespace's version is not known.
+  [[nodiscard]] std::optional<std::string> current(std::string_view name);
 
   // Drops every key of a namespace, on all sidecars. `done` gets OK or an error frame, maybe at once.
   void invalidate(std::string_view name_space, std::function<void(std::string_view frame)> done);
@@ -94,24 +99,23 @@ class Resolver {
     std::string_view name;
     const config::Cache* cache;
   };
-  // A namespace whose version is needed, for keys that live so long.
-  struct Need {
-    Need(const config::Cache& cache, std::string_view key);
-    std::string name_space;
-    std::chrono::milliseconds lifetime;
-  };
-  using Needs = boost::container::small_vector<Need, 1>;
+  using Namespaces = boost::container::small_vector<std::string, 1>;
 
   // A name that had a date to fill in is kept in `storage`.
   Dated fill_in_date(std::string_view name, std::chrono::system_clock::time_point wall,
                      std::string& storage) const;
   // Null unless the name ends in a version.
   [[nodiscard]] const config::Cache* versioned_cache_of(std::string_view real) const;
-  [[nodiscard]] bool have_versions(Needs& needs, const Resume& resume);
+  void add_namespace_of(std::string_view name, Namespaces& namespaces) const;
+  [[nodiscard]] bool have_versions(Namespaces& namespaces, const Resume& resume);
+  // Calls `attempt` now, and again each time that its `resume` runs, until it returns true.
+  void keep_trying(std::function<bool(const Resume& resume)> attempt);
 
   net::Loop& loop_;
   std::shared_ptr<const config::Policies> policies_;
-  bool has_namespaces_ = false;
+  // The caches that have a namespace, the longest-lived first, and the forms of their namespaces.
+  std::vector<const config::Cache*> by_lifetime_;
+  std::unique_ptr<pattern::Set> namespace_forms_;
   std::unique_ptr<Versions> versions_;
   std::unique_ptr<OpenMisses> misses_;
   std::list<std::shared_ptr<std::function<void()>>> waiting_;

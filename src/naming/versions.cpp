@@ -42,14 +42,11 @@ const Versions::Copy* Versions::trusted(std::string_view name_space) {
   return now < copy->sure_until || (now < copy->tracked_until && router_.tracking_fresh()) ? copy : nullptr;
 }
 
-bool Versions::ready(std::string_view name_space, std::chrono::milliseconds lifetime) {
-  if (trusted(name_space) != nullptr) return true;
-  const auto [fetch, is_new] = fetches_.try_emplace(std::string(name_space));
-  if (is_new) {
-    fetch->second.keep = std::max(lifetime, kLeastKept) + kTrackedFor;
-    send(fetch->first, fetch->second);
-  }
-  return false;
+void Versions::fetch(std::string_view name_space, std::chrono::milliseconds lifetime) {
+  const auto [entry, is_new] = fetches_.try_emplace(std::string(name_space));
+  if (!is_new) return;
+  entry->second.keep = std::max(lifetime, kLeastKept) + kTrackedFor;
+  send(entry->first, entry->second);
 }
 
 void Versions::wait(std::string_view name_space, Resume resume) {
@@ -60,6 +57,11 @@ std::string_view Versions::known(std::string_view name_space) {
   const Copy* copy = trusted(name_space);
   if (copy == nullptr || !copy->error.empty()) return {};
   return {copy->version.data(), kLength};
+}
+
+std::string_view Versions::error(std::string_view name_space) {
+  const Copy* copy = trusted(name_space);
+  return copy != nullptr ? copy->error : std::string_view();
 }
 
 Versions::Lookup Versions::get(std::string_view name_space) {

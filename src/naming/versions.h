@@ -39,13 +39,17 @@ class Versions final : private upstream::Observer {
   Versions& operator=(const Versions&) = delete;
   ~Versions();
 
-  // Whether `get` may be called. If not, the version is fetched, and made to outlive keys of that `lifetime`.
-  bool ready(std::string_view name_space, std::chrono::milliseconds lifetime);
-  // For a namespace that was just found not to be ready.
+  // Whether `get` may be called.
+  bool ready(std::string_view name_space) { return trusted(name_space) != nullptr; }
+  // Reads the version, and makes it outlive keys of that `lifetime`.
+  void fetch(std::string_view name_space, std::chrono::milliseconds lifetime);
+  // For a namespace that is being fetched.
   void wait(std::string_view name_space, Resume resume);
   Lookup get(std::string_view name_space);
   // Empty unless Redis has confirmed it.
   std::string_view known(std::string_view name_space);
+  // A frame, if the version could not be read just now.
+  std::string_view error(std::string_view name_space);
 
   void invalidate(std::string_view name_space, std::function<void(std::string_view frame)> done);
   void distrust_all();
