@@ -106,8 +106,18 @@ def test_the_environments_keys_and_respites_own_stay(redis):
     assert [adopt(redis, pattern, "--apply").returncode for pattern in ("p*", "_*")] == [0, 0]
     fixed = [b"__respite__:b", b"prod:__respite__:a", b"prod:prod:3"]
     assert redis.keys() == sorted([*fixed, b"prod:page:1", b"prod:page:2"])
-    assert adopt(redis, "*", "--undo", "--apply").returncode == 0
+    assert "Moved 2 keys" in adopt(redis, "*", "--undo", "--apply").output
     assert redis.keys() == sorted([*fixed, b"page:1", b"page:2"])
+
+
+def test_a_key_that_cannot_come_out_is_reported(servers):
+    write(servers, "SET prod:k v", "SET prod:prod:own v", "SET prod:__respite__:a v")
+    for flag, verb in [([], "Would leave"), (["--apply"], "Left")]:
+        result = adopt(servers, "*", "--undo", *flag)
+        assert result.returncode == 1 and f'{verb} 1 key stored as "prod:prod:*"' in result.output
+    assert servers.keys() == [b"k", b"prod:__respite__:a", b"prod:prod:own"]
+    write(servers, "DEL prod:prod:own")
+    assert adopt(servers, "*", "--undo", "--apply").returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ std::vector<std::string> Scanner::next_page() {
                         if (cursor_ == "0") ++shard_;
                         for (const resp::Value key : reply[1]) {
                           if (const auto name = selection_.name_of(key.text())) names.emplace_back(*name);
+                          if (selection_.is_stranded(key.text())) ++stranded_;
                         }
                       });
   link_.wait();

@@ -25,6 +25,10 @@ std::optional<std::string_view> Selection::name_of(std::string_view stored) cons
   return name;
 }
 
+bool Selection::is_stranded(std::string_view stored) const {
+  return direction_ == Direction::kOut && stored.substr(prefix_.size()).starts_with(prefix_);
+}
+
 std::string Selection::source(std::string_view name) const {
   return std::string(direction_ == Direction::kOut ? prefix_ : "").append(name);
 }

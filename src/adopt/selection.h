@@ -23,6 +23,8 @@ class Selection {
   [[nodiscard]] std::string scan_glob() const;
   // The app's name for a key that SCAN found, or nothing if the key is to stay.
   [[nodiscard]] std::optional<std::string_view> name_of(std::string_view stored) const;
+  // Whether it is an app's key that cannot come out, since its bare name would still be in the environment.
+  [[nodiscard]] bool is_stranded(std::string_view stored) const;
   [[nodiscard]] std::string source(std::string_view name) const;
   [[nodiscard]] std::string target(std::string_view name) const;
   // One of Respite's own keys, in the target's Cluster slot.

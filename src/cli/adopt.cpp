@@ -23,6 +23,7 @@ class Adoption {
  public:
   Adoption(const config::Settings& settings, const adopt::Selection& selection, const AdoptOptions& options)
       : selection_(selection),
+        prefix_(prefix::Prefix(settings.environment).text()),
         place_((options.undo ? " out of " : " into ") + settings.environment + ", in database " +
                std::to_string(options.db)),
         router_(upstream::make_router(loop_, settings, registry_)),
@@ -33,10 +34,11 @@ class Adoption {
 
   int dry_run() {
     const adopt::Census census = count("Counting");
-    if (stopped()) return report_stop();
+    if (stopped()) return report_stop("Nothing has changed.");
     std::cout << census.table() << "Would move " << count_of_keys(census.total()) << place_
               << ". Nothing has changed: --apply moves them.\n";
-    return 0;
+    report_stranded("Would leave ");
+    return stranded_ == 0 ? 0 : 1;
   }
 
   int apply() {
@@ -50,12 +52,16 @@ class Adoption {
       for (const std::string& name : mover.blocked_examples())
         std::cout << "  " << config::quote(name) << '\n';
     }
-    if (stopped()) return report_stop();
+    if (stopped()) {
+      return report_stop(interrupted_ ? "The same command carries on from here."
+                                      : "Fix the cause, and the next run carries on from here.");
+    }
+    report_stranded("Left ");
     if (left > mover.blocked()) {
       std::cout << "Left " << count_of_keys(left - mover.blocked())
                 << " that something wrote meanwhile. Stop it, and run this again.\n";
     }
-    return left == 0 ? 0 : 1;
+    return left + stranded_ == 0 ? 0 : 1;
   }
 
  private:
@@ -63,11 +69,13 @@ class Adoption {
 
   void walk(std::string_view step, size_t total, const std::function<void(const Page&)>& visit) {
     adopt::Progress progress(std::cerr, isatty(STDERR_FILENO) == 1, step, total, net::Clock::now());
-    for (adopt::Scanner scanner(link_, selection_); !scanner.done() && !interrupted_;) {
+    adopt::Scanner scanner(link_, selection_);
+    while (!scanner.done() && !interrupted_) {
       const Page names = scanner.next_page();
       visit(names);
       progress.advance(names.size(), net::Clock::now());
     }
+    stranded_ = scanner.stranded();
   }
 
   adopt::Census count(std::string_view step) {
@@ -80,18 +88,26 @@ class Adoption {
 
   [[nodiscard]] bool stopped() const { return interrupted_ || !link_.error().empty(); }
 
-  [[nodiscard]] int report_stop() const {
-    std::cerr << "respite: " << (interrupted_ ? "interrupted" : link_.error())
-              << "\nThe same command carries on from here.\n";
+  void report_stranded(std::string_view verb) const {
+    if (stranded_ == 0) return;
+    std::cout
+        << verb << count_of_keys(stranded_) << " stored as " << config::quote(prefix_ + prefix_ + '*')
+        << ", whose new name would still be in the environment. Rename such keys yourself, last of all.\n";
+  }
+
+  [[nodiscard]] int report_stop(std::string_view advice) const {
+    std::cerr << "respite: " << (interrupted_ ? "interrupted" : link_.error()) << '\n' << advice << '\n';
     return 1;
   }
 
   const adopt::Selection& selection_;
+  std::string prefix_;
   std::string place_;
   net::Loop loop_;
   metrics::Registry registry_;
   std::unique_ptr<upstream::Router> router_;
   adopt::Link link_;
+  size_t stranded_ = 0;  // in the latest walk
   bool interrupted_ = false;
 };
 
