@@ -140,8 +140,17 @@ def test_one_database_moves(redis):
     write(redis, "SET k:0 v", "SELECT 3", "SET k:3 v")
     assert adopt(redis, "k:*", "--apply", "--db", 3).returncode == 0
     assert (redis.keys(0), redis.keys(3)) == ([b"k:0"], [b"prod:k:3"])
-    result = adopt(redis, "k:*", "--db", 99)
+
+
+@pytest.mark.parametrize("flag, advice", [([], "Nothing has changed"), (["--apply"], "Fix the cause")])
+def test_a_missing_database_is_not_worth_the_same_command(redis, flag, advice):
+    result = adopt(redis, "k:*", "--db", 99, *flag)
     assert result.returncode == 1 and "out of range" in result.output
+    assert advice in result.output and "same command" not in result.output
+
+
+def test_a_leading_zero_is_not_octal(redis):
+    assert "in database 10." in adopt(redis, "k:*", "--db", "010").output
 
 
 def test_an_unreachable_redis_is_an_error():

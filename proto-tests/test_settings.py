@@ -36,8 +36,37 @@ def test_version_and_help():
 @pytest.mark.parametrize("arguments", [["--no-such-flag"], ["nosuchcommand"], ["check", "--environment"]])
 def test_bad_arguments_are_named(arguments):
     result = run_respite(*arguments)
-    assert result.returncode != 0
+    assert result.returncode == 1
     assert arguments[-1].lstrip("-") in result.output
+
+
+@pytest.mark.parametrize(
+    "arguments, error",
+    [
+        ("check --environment= --cache k", "--environment: has nothing after its ="),
+        ("check --environment --cache=k", "--environment: needs a value"),
+        ("check --cache -h", "--cache: needs a value"),
+        ("adopt k:* --config --apply", "--config: needs a value"),
+        ("adopt k:* --apply=", "--apply: has nothing after its ="),
+        ("seed k --ttl --replace", "--ttl: needs a value"),
+        ("check --upstrem redis://:hunter@h", "unexpected flag --upstrem"),
+        ("check --upstrem=redis://:hunter@h", "unexpected flag --upstrem"),
+        ("check --password --hunter", "unexpected flag --password"),
+        ("check -ahunter", "unexpected flag -a"),
+        ("check hunter", "argument 2 is unexpected"),
+        ("redis://:hunter@h", "argument 1 is unexpected"),
+    ],
+)
+def test_a_usage_error_names_the_flag_and_no_value(arguments, error):
+    result = run_respite(*arguments.split())
+    assert (result.returncode, result.output) == (1, f"respite: {error}; see respite --help\n")
+
+
+@pytest.mark.parametrize("command", ["adopt", "seed"])
+def test_a_database_is_a_decimal_number(command):
+    for number in ["", "0x1", "-1", "+1", " 1", "1.0", "2147483648"]:
+        result = run_respite(command, "k", "--db", number)
+        assert result.returncode == 1 and "--db: must be a database's number" in result.output, number
 
 
 def test_the_shipped_config_is_valid():

@@ -1,11 +1,13 @@
 // The command line. This is the only file that knows CLI11.
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
 #include <functional>
 #include <iostream>
+#include <limits>
 #include <map>
 
 #include "cli/adopt.h"
@@ -15,6 +17,7 @@
 #include "cli/serve.h"
 #include "config/load.h"
 #include "config/text.h"
+#include "config/values.h"
 
 namespace respite::cli {
 namespace {
@@ -72,6 +75,17 @@ void add_setting_flag(CLI::App& app, const SettingFlag& flag) {
       ->take_all();
 }
 
+// CLI11's own numbers may be octal, hexadecimal, negative or empty.
+void add_db_flag(CLI::App& command, int& db) {
+  const auto parse = [&db](const std::string& text) {
+    const auto number = config::to_number(text, 0, std::numeric_limits<int>::max());
+    if (!number)
+      throw CLI::ValidationError("--db", "must be a database's number in decimal, such as 0 or 12");
+    db = static_cast<int>(*number);
+  };
+  command.add_option_function<std::string>("--db", parse, "The database; default 0")->option_text("NUMBER");
+}
+
 // An empty variable counts as given, so that a blank environment is an error rather than the file's.
 std::optional<config::Override> given(const CLI::App& app, const SettingFlag& flag) {
   if (const auto& values = app.get_option(flag.flag)->results(); !values.empty()) {
@@ -112,10 +126,16 @@ class CommandLine {
   }
 
   int run(int argc, char** argv) {
+    const std::vector<std::string> words(argv, argv + argc);
     try {
+      insist_on_values(words);
       app_.parse(argc, argv);
+    } catch (const CLI::ExtrasError&) {
+      return fail({first_unexpected(words) + "; see respite --help"});
+    } catch (const CLI::Success& help_or_version) {
+      return app_.exit(help_or_version);
     } catch (const CLI::ParseError& error) {
-      return app_.exit(error) == 0 ? 0 : 2;
+      return fail({config::printable(error.what()) + "; see respite --help"});
     }
     const auto chosen = app_.get_subcommands();
     const Command& command = commands_.at(chosen.empty() ? "serve" : chosen[0]->get_name());
@@ -138,6 +158,40 @@ class CommandLine {
     Role role;
     Run run;
   };
+
+  [[nodiscard]] const CLI::Option* find_flag(const std::string& name) const {
+    for (const CLI::App* command : app_.get_subcommands(nullptr)) {
+      if (const CLI::Option* flag = command->get_option_no_throw(name)) return flag;
+    }
+    return app_.get_option_no_throw(name);
+  }
+
+  // After `--flag` or an empty `--flag=`, CLI11 takes the next word for the value, even if it is a flag.
+  void insist_on_values(const std::vector<std::string>& words) const {
+    for (size_t at = 1; at < words.size() && words[at] != "--"; ++at) {
+      const std::string name = words[at].substr(0, words[at].find('='));
+      const CLI::Option* flag = name.starts_with("--") ? find_flag(name) : nullptr;
+      if (flag == nullptr) continue;
+      if (words[at] == name + '=') throw CLI::ValidationError(name, "has nothing after its =");
+      const bool value_follows =
+          at + 1 < words.size() && !words[at + 1].starts_with("--") && words[at + 1] != "-h";
+      if (words[at] == name && flag->get_items_expected_min() > 0 && !value_follows)
+        throw CLI::ValidationError(name, "needs a value");
+    }
+  }
+
+  // Shows only the name of a flag or a command, since any other text may hold a password.
+  [[nodiscard]] std::string first_unexpected(const std::vector<std::string>& words) const {
+    std::vector<std::string> extras = app_.remaining(true);
+    std::erase(extras, "--");
+    const std::string word = extras.empty() ? "--" : extras.front();
+    const std::string name = word.substr(0, word.find_first_not_of("abcdefghijklmnopqrstuvwxyz-_"));
+    if (word.starts_with('-'))
+      return "unexpected flag " + (word.starts_with("--") ? name : word.substr(0, 2));
+    const auto position = std::find(words.begin() + 1, words.end(), word) - words.begin();
+    if (position == 1 && word == name) return "unknown command " + config::quote(name);
+    return "argument " + std::to_string(position) + " is unexpected";
+  }
 
   // Returns the subcommand, for its own options.
   CLI::App& add(const std::string& name, const std::string& summary, Role role, Run run) {
@@ -164,7 +218,7 @@ class CommandLine {
         ->required();
     command.add_flag("--apply", adopt_.apply, "Move the keys, with their TTLs; none is overwritten");
     command.add_flag("--undo", adopt_.undo, "Move them out of the environment instead");
-    command.add_option("--db", adopt_.db, "The database; default 0")->option_text("NUMBER");
+    add_db_flag(command, adopt_.db);
   }
 
   void add_remote_commands() {
@@ -178,7 +232,7 @@ class CommandLine {
     seeding.add_option("--ttl", seed_.ttl, "Such as 25h; default: the key's cache decides")
         ->option_text("DURATION");
     seeding.add_flag("--replace", seed_.replace, "Overwrite, keeping the expiry unless --ttl is given");
-    seeding.add_option("--db", seed_.db, "The database; default 0")->option_text("NUMBER");
+    add_db_flag(seeding, seed_.db);
 
     add("invalidate", "Make every key of a namespace a miss, on all sidecars", Role::kClient,
         [this](auto& settings) { return invalidate(settings, name_space_); })
