@@ -103,6 +103,7 @@ TEST(Load, OneMistakeGivesOneErrorOnItsLine) {
       {"allow: ['CONFIG SET x']", "subcommand"},
       {"allow: [monitor]", "take over"},
       {"limits: a: b", "not tabs"},
+      {"listen: [::1]:6380", "put quotes"},
       {"listen: []", "at least one"},
       {"listen: ':6380'", "host and a port"},
       {"listen: 127.0.0.1:9379", "used twice"},

@@ -147,7 +147,8 @@ std::string explain(const std::string& message) {
   }
   const bool is_layout = message == messages::MAP_VALUE || message == messages::END_OF_MAP ||
                          message == messages::BLOCK_ENTRY || message == messages::END_OF_SEQ;
-  return is_layout ? message + kLayoutHint : message;
+  // An unquoted [::1]:6380 gives these too.
+  return is_layout ? message + kQuoteHint + kLayoutHint : message;
 }
 
 // YAML ends a line at a lone carriage return too; yaml-cpp does not.
