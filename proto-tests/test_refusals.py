@@ -38,6 +38,13 @@ def test_allow_lets_exactly_those_commands_through(start_respite, redis):
     assert is_refusal(client("CONFIG", "RESETSTAT"))
 
 
+def test_a_script_is_killed_straight_in_redis(start_respite, redis):
+    client = start_respite(redis, allow=["SCRIPT", "FUNCTION"]).client()
+    for refusal in client.pipeline("SCRIPT KILL", "FUNCTION KILL"):
+        assert is_refusal(refusal) and "straight to Redis" in str(refusal)
+    assert client.pipeline("SCRIPT FLUSH", "FUNCTION FLUSH") == [OK, OK]
+
+
 def test_an_allowed_command_still_has_its_keys_prefixed(start_respite, redis):
     client = start_respite(redis, allow=["FUNCTION LOAD", "FCALL"]).client()
     library = (

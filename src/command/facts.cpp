@@ -195,6 +195,9 @@ constexpr Fact kFacts[] = {
     never("client|capa"),
     never("client|no-touch"),
     never("client|import-source"),
+    // These would wait there behind the script that they are meant to stop.
+    never("script|kill"),
+    never("function|kill"),
 };
 
 }  // namespace

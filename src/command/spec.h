@@ -82,7 +82,7 @@ struct Spec {
   bool writes = false;
   // Its only key is its first argument.
   bool one_key = false;
-  // Would take over or change a connection that clients share, so `allow` has no effect on it.
+  // Cannot work on a connection that clients share, so `allow` has no effect on it.
   bool never_allowed = false;
   // The number of words in its name: 2 for a subcommand.
   uint8_t words = 1;

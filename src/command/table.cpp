@@ -174,8 +174,9 @@ std::string arity_error(const Spec& spec) {
 std::string refusal_error(const Spec& spec) {
   return resp::error_frame(
       "ERR respite: " + name_as_written(spec.name) +
-      (spec.never_allowed ? " would affect a connection that clients share; not even 'allow' lets it through"
-                          : " reaches past this environment; list it under 'allow' to let it through"));
+      (spec.never_allowed
+           ? " cannot work on a connection that clients share, even under 'allow'; send it straight to Redis"
+           : " reaches past this environment; list it under 'allow' to let it through"));
 }
 
 bool can_be_allowed(std::string_view name) {

@@ -66,7 +66,7 @@ class Table {
 std::string arity_error(const Spec& spec);
 std::string refusal_error(const Spec& spec);
 
-// False for a command, named as in `allow`, that would take over a connection that clients share.
+// False for a command, named as in `allow`, that cannot work on a connection that clients share.
 bool can_be_allowed(std::string_view name);
 
 }  // namespace respite::command

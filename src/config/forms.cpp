@@ -97,7 +97,8 @@ Problem parse_command(std::string_view text, std::string& value) {
   if (words.size() > 2 || !std::ranges::all_of(words, is_plain_word)) {
     return "must be a command, or a command and its subcommand, such as \"CONFIG SET\"";
   }
-  if (!command::can_be_allowed(value)) return value + " would take over a connection that clients share";
+  if (!command::can_be_allowed(value))
+    return value + " cannot work on a connection that clients share; send it straight to Redis";
   return std::nullopt;
 }
 

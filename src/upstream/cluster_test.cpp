@@ -125,7 +125,7 @@ TEST(Scatter, MergesWhatEveryPrimarySays) {
   };
   EXPECT_EQ(merged({"SCRIPT", "EXISTS", "a", "b"}, {{"*2\r\n:1\r\n:1\r\n"}, {"*2\r\n:1\r\n:0\r\n"}}),
             "*2\r\n:1\r\n:0\r\n");
-  EXPECT_EQ(merged({"SCRIPT", "KILL"}, {{"-NOTBUSY\r\n"}, {resp::kOk}}), resp::kOk);
+  EXPECT_EQ(merged({"SCRIPT", "FLUSH"}, {{resp::kOk}, {resp::kOk}}), resp::kOk);
   EXPECT_EQ(merged({"SCRIPT", "FLUSH"}, {{resp::kOk}, {"-BUSY\r\n"}}), "-BUSY\r\n");
 }
 

@@ -14,7 +14,7 @@ bool Scatter::take(size_t part, const Reply& reply) {
 }
 
 Reply Scatter::merged() {
-  if (error_.empty() || (any_succeeded_ && needs_only_one())) {
+  if (error_.empty()) {
     merge(merged_);
     return {merged_.view()};
   }

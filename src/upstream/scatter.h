@@ -36,7 +36,6 @@ class Scatter {
  private:
   virtual void take_value(size_t part, resp::Value value) = 0;
   virtual void merge(resp::Buffer& out) = 0;
-  [[nodiscard]] virtual bool needs_only_one() const { return false; }
 
   size_t answered_ = 0;
   bool any_succeeded_ = false;

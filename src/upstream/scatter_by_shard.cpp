@@ -10,7 +10,6 @@ namespace {
 
 enum class Agreement : uint8_t {
   kSame,     // Every primary gives the same reply.
-  kAny,      // One success is enough.
   kJoined,   // Their lists, one after another.
   kLeast,    // Element by element, the smallest number.
   kGreatest  // Element by element, the largest: only a channel's own primary has its subscribers.
@@ -26,12 +25,10 @@ constexpr auto kBroadcastRules = std::to_array<BroadcastRule>({
     {"script", "load", Agreement::kSame},
     {"script", "flush", Agreement::kSame},
     {"script", "exists", Agreement::kLeast},
-    {"script", "kill", Agreement::kAny},
     {"function", "load", Agreement::kSame},
     {"function", "delete", Agreement::kSame},
     {"function", "flush", Agreement::kSame},
     {"function", "restore", Agreement::kSame},
-    {"function", "kill", Agreement::kAny},
     {"config", "set", Agreement::kSame},
     {"pubsub", "shardchannels", Agreement::kJoined},
     {"pubsub", "shardnumsub", Agreement::kGreatest},
@@ -47,11 +44,10 @@ class ShardScatter final : public Scatter {
   void encode(size_t /*part*/, resp::Buffer& out) const override { out.append(request_); }
 
  private:
-  [[nodiscard]] bool needs_only_one() const override { return agreement_ == Agreement::kAny; }
   void take_value(size_t /*part*/, resp::Value value) override { replies_.emplace_back(value.frame()); }
 
   void merge(resp::Buffer& out) override {
-    if (agreement_ <= Agreement::kAny) return out.append(replies_.front());
+    if (agreement_ == Agreement::kSame) return out.append(replies_.front());
     std::vector<resp::Value> elements;
     for (const std::string& reply : replies_) {
       size_t index = agreement_ == Agreement::kJoined ? elements.size() : 0;
