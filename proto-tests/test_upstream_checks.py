@@ -122,3 +122,13 @@ def test_a_rotated_password_works_before_any_reconnect(start_respite, redis, tmp
     assert redis.client().pipeline("ACL SETUSER app <old", "CLIENT KILL USER app")[0] == OK
     assert eventually(lambda: is_error(respite.client()("AUTH", "app", "old"), "WRONGPASS"))
     assert eventually(lambda: respite.client(user="app", password="new")("GET", "k") == b"v")
+
+
+def test_a_value_too_large_for_redis_is_logged_with_the_settings(start_respite, redis):
+    respite = start_respite(redis)
+    try:
+        assert redis.call("CONFIG", "SET", "proto-max-bulk-len", "1mb") == OK
+        assert is_error(respite.client()("SET", "k", b"v" * (2**20 + 1)))
+    finally:
+        assert redis.call("CONFIG", "SET", "proto-max-bulk-len", "512mb") == OK
+    eventually(lambda: "lower limits.request to its proto-max-bulk-len" in respite.log)

@@ -1,5 +1,7 @@
 #include "upstream/connection.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 
 #include "config/values.h"
@@ -205,6 +207,12 @@ void Connection::deliver(std::string_view frame) {
 void Connection::note_error(std::string_view frame) {
   if (units_.front().replies_owed > 1 && first_error_.empty()) first_error_ = frame;
   if (frame.starts_with("-READONLY ")) owner_->on_read_only();
+  // Only this fixed text is logged, since a script can put a value in an error.
+  if (frame == "-ERR Protocol error: invalid bulk length\r\n") {
+    spdlog::warn(
+        "Redis closes a connection over a large value (Protocol error: invalid bulk length): "
+        "lower limits.request to its proto-max-bulk-len");
+  }
 }
 
 void Connection::on_timer() {
