@@ -12,7 +12,7 @@ namespace {
 
 // Allowances for what no setting bounds. The tables each have a fixed cap, and the first figure covers their
 // sum.
-constexpr size_t kProcessAndTablesBytes = 84 * config::kMiB;
+constexpr size_t kProcessAndTablesBytes = 92 * config::kMiB;
 constexpr size_t kClientBytes = size_t{12} * 1024;
 constexpr size_t kTlsConnectionBytes = size_t{64} * 1024;
 constexpr size_t kLargestTlsFile = 16 * config::kMiB;
