@@ -1,5 +1,7 @@
 """What reads of `caches` keys get while Redis cannot be reached: `on_outage` and `fallback`."""
 
+import time
+
 import pytest
 
 from harness import OK, eventually, is_error, is_outage
@@ -108,3 +110,19 @@ def test_an_owed_delete_that_redis_refused_at_first_is_still_ahead_of_the_next_r
     eventually(lambda: b"NOREPLICAS" in admin("INFO", "errorstats"))
     assert admin("CONFIG", "SET", "min-replicas-to-write", 0) == OK
     assert client("GET", "c:k") is None
+
+
+def test_a_delete_for_a_database_that_does_not_exist_is_given_up(during_outage, redis):
+    respite = during_outage(on_outage="miss")
+    client = respite.client()
+    assert [client("SELECT", 99), client("GET", "c:k"), client("SET", "c:k", 1)] == [OK, None, OK]
+    redis.start()
+    direct = redis.client()
+    eventually(lambda: "errorstat_ERR" in direct.info("errorstats"))
+
+    def is_quiet():
+        before = direct.info("errorstats")
+        time.sleep(0.6)
+        return direct.info("errorstats") == before
+
+    eventually(is_quiet)

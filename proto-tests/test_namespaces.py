@@ -1,5 +1,7 @@
 """`namespace` and `respite invalidate`: a venue is renamed, and all its keys go at once."""
 
+import signal
+
 import pytest
 
 from harness import OK, QUEUED, eventually, is_error, is_outage
@@ -178,6 +180,39 @@ def test_a_shared_version_outlives_the_keys_of_every_cache(start_respite, direct
     ]
     assert start_respite(caches=caches).client()("SET", "venue:1:short", 1) == OK
     assert direct("TTL", "prod:__respite__:version:venue:1") > 720 * 3600
+
+
+def test_a_reload_that_adds_the_namespace_breaks_a_watch(start_respite):
+    cache = {"match": "venue:{id}:*", "ttl": "1h"}
+    respite = start_respite(caches=[cache])
+    client = respite.client()
+    assert client("WATCH", "venue:1:a") == OK
+    respite.write_settings(caches=[{**cache, "namespace": "venue:{id}"}])
+    respite.signal(signal.SIGHUP)
+    eventually(lambda: respite.client()("RESPITE", "INVALIDATE", "venue:2") == OK)
+    assert client.pipeline("MULTI", "SET venue:1:a mine", "EXEC") == [OK, QUEUED, None]
+
+
+def test_a_listing_is_whole_when_versions_cannot_be_tracked(start_venues, start_relay, redis):
+    keys = [f"venue:{number}:a" for number in range(6000)]
+    start_venues(redis).client()("MSET", *(word for key in keys for word in (key, 1)))
+    assert redis.call("ACL", "SETUSER", "default", "-client|tracking") == OK
+    relay = start_relay(redis)
+    relay.delay = 0.06
+    client = start_venues(relay, upstream={"timeout": "60s"}).client()
+    assert sorted(client("KEYS", "*")) == sorted(key.encode() for key in keys)
+
+
+def test_a_tracking_client_cannot_list_in_a_transaction(start_venues):
+    client = start_venues().client(protocol=3)
+    assert is_error(client.pipeline("CLIENT TRACKING ON", "MULTI", "KEYS *")[-1], containing="inside MULTI")
+
+
+def test_a_namespace_may_hold_escaped_braces(start_venues):
+    respite = start_venues(namespace=r"t\{x\}{id}")
+    assert respite.client()("SET", "venue:1:a", 1) == OK
+    invalidate(respite, "t{x}1")
+    assert respite.client()("EXISTS", "venue:1:a") == 0
 
 
 def test_errors_name_a_key_as_the_client_did(start_venues):

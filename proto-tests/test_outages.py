@@ -50,6 +50,14 @@ def test_a_select_during_an_outage_takes_effect(start_respite, redis):
     assert (redis.keys(), redis.keys(3)) == ([], [b"prod:recovered"])
 
 
+@pytest.mark.parametrize("state", ["WATCH k", "CLIENT TRACKING ON"])
+def test_a_select_that_cannot_be_checked_ends_a_client_with_its_own_connection(start_respite, redis, state):
+    client = start_respite(redis, upstream=IMPATIENT).client(protocol=3)
+    assert client.pipeline(state) == [OK]
+    redis.freeze()
+    assert is_outage(client("SELECT", 99)) and not client.read_until_closed()
+
+
 def test_a_watch_that_met_an_outage_breaks_the_next_transaction(start_respite, redis):
     respite = start_respite(redis)
     client = respite.client()

@@ -104,7 +104,10 @@ void Deletes::send(const Name& name, resp::Protocol protocol) {
   const auto on_reply = [this, name, write = mirror_.begin_write(key)](const upstream::Reply& reply) {
     --unanswered_;
     mirror_.end_write(write);
-    if (resp::Value(reply.frame).is_error() && !draining_) std::ignore = owe(name.first, name.second);
+    // Redis's plain ERR, as for a database that does not exist, would only come again.
+    const resp::Value value(reply.frame);
+    const bool may_pass = reply.failed() || (value.is_error() && !value.is_error("ERR"));
+    if (may_pass && !draining_) std::ignore = owe(name.first, name.second);
   };
   wire_.router.commit_call(on_reply);
 }

@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "client/client_commands.h"
+#include "client/connection.h"
 #include "config/files.h"
 #include "resp/writer.h"
 
@@ -132,6 +133,19 @@ std::string run_reset(Session& session) {
   profile.authenticated = !session.shared.settings.clients_must_authenticate();
   profile.name.clear();
   return "+RESET\r\n";
+}
+
+// A client that overlooks an outage error would go on in the wrong database. So it gets OK, and its next
+// upstream connection checks the database. One that keeps its own connection is disconnected instead.
+void run_select(Session& session, std::string_view index, Slot slot) {
+  check_database(session, index, [&session, slot](int db, std::string_view reply) {
+    if (is_outage(reply) && (session.is_watching() || session.is_tracking())) {
+      session.answer(slot, reply);
+      return session.connection.finish();
+    }
+    session.profile.db = db;
+    session.answer(slot, is_outage(reply) ? resp::kOk : reply);
+  });
 }
 
 void check_database(Session& session, std::string_view index,

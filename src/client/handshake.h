@@ -14,6 +14,7 @@ inline constexpr std::string_view kNotAnInteger = "-ERR value is not an integer 
 std::string run_auth(Session& session, resp::Args args);
 std::string run_hello(Session& session, resp::Args args);
 std::string run_reset(Session& session);
+void run_select(Session& session, std::string_view index, Slot slot);
 
 // Calls `done`, maybe at once, with the reply to a SELECT of `index` and the database that it leads to.
 // After an outage error that is the one asked for, and after any other error the client's present one.

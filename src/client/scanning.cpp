@@ -22,9 +22,8 @@ std::optional<uint64_t> read_cursor(std::string_view text) {
   return error == std::errc() && end == text.data() + text.size() ? std::optional(cursor) : std::nullopt;
 }
 
-// Where the client's pattern is, when versions in stored names keep Redis from matching it. Otherwise 0.
-size_t pattern_to_match_here(Shared& shared, const command::Request& request) {
-  if (!shared.engine.resolver().has_namespaces()) return 0;
+// Where the client's pattern is, or 0.
+size_t pattern_position(const command::Request& request) {
   if (request.spec->id == command::Id::kKeys) return 1;
   size_t position = 0;
   for (size_t i = 2; i + 1 < request.args.size(); i += 2) {
@@ -33,14 +32,18 @@ size_t pattern_to_match_here(Shared& shared, const command::Request& request) {
   return position;
 }
 
+// The same, but only when versions in stored names keep Redis from matching it.
+size_t pattern_to_match_here(Shared& shared, const command::Request& request) {
+  return shared.engine.resolver().has_namespaces() ? pattern_position(request) : 0;
+}
+
 // Which of the keys that Redis lists the client asked for.
 struct Wanted {
   int db = 0;
   std::optional<std::string> glob;
 };
 
-Wanted wanted_by(Shared& shared, const command::Request& request) {
-  const size_t position = pattern_to_match_here(shared, request);
+Wanted wanted_by(const command::Request& request, size_t position) {
   if (position == 0) return {.db = request.db};
   return {.db = request.db, .glob = std::string(request.args[position])};
 }
@@ -96,7 +99,7 @@ std::string scan_reply(std::string_view cursor, const Listing& listing) {
 }
 
 void run_keys(Shared& shared, const command::Request& request, Callback done) {
-  Gather replies([&shared, wanted = wanted_by(shared, request),
+  Gather replies([&shared, wanted = wanted_by(request, pattern_to_match_here(shared, request)),
                   done = std::move(done)](const std::vector<std::string>& frames) {
     if (const std::string_view first = first_error_or_first(frames); resp::Value(first).is_error()) {
       return done({first});
@@ -126,7 +129,8 @@ void run_scan(Shared& shared, command::Request request, Callback done) {
   args[1] = servers_cursor;
   request.args = args;
   encode_listing(shared, shared.router.begin({.db = request.db, .shard = shard}), request);
-  shared.router.commit_call([&shared, places, place, next_place, wanted = wanted_by(shared, request),
+  shared.router.commit_call([&shared, places, place, next_place,
+                             wanted = wanted_by(request, pattern_to_match_here(shared, request)),
                              done = std::move(done)](const auto& reply) {
     const resp::Value page(reply.frame);
     if (page.is_error()) return done(reply);
@@ -214,7 +218,9 @@ void encode_listing(Shared& shared, resp::Buffer& wire, command::Request request
 void finish_listing(Shared& shared, const command::Request& request, resp::Value reply, Callback done) {
   if (reply.is_error()) return done({reply.frame()});
   const bool is_scan = request.spec->id == command::Id::kScan;
-  list(shared, wanted_by(shared, request), {std::string((is_scan ? reply[1] : reply).frame())},
+  // Matched here in any case, since a reload may have removed the namespaces after it was sent.
+  list(shared, wanted_by(request, pattern_position(request)),
+       {std::string((is_scan ? reply[1] : reply).frame())},
        [is_scan, cursor = std::string(is_scan ? reply[0].text() : ""), done = std::move(done)](
            const Listing& listing) { done({is_scan ? scan_reply(cursor, listing) : listing.frame()}); });
 }

@@ -195,11 +195,7 @@ void Session::start_connection_command(const command::Request& request, Slot slo
     case Id::kReset:
       return answer(slot, run_reset(*this));
     case Id::kSelect:
-      return check_database(*this, request.args[1], [this, slot](int db, std::string_view reply) {
-        // Clients that miss the error would go on in the wrong database. Its first use checks it instead.
-        profile.db = db;
-        answer(slot, is_outage(reply) ? resp::kOk : reply);
-      });
+      return run_select(*this, request.args[1], slot);
     case Id::kHttp:
       answer(slot, {});
       return connection.finish();

@@ -69,7 +69,9 @@ void Transaction::queue(const command::Request& request, Slot slot) {
   using command::Handling;
   using command::Id;
   const command::Spec& spec = *request.spec;
-  const bool on_cluster = session_.shared.router.is_cluster();
+  // While a listing waits for versions, a tracking push could overtake the replies that it is about.
+  const bool may_list = !session_.shared.router.is_cluster() &&
+                        !(session_.is_tracking() && session_.shared.engine.resolver().has_namespaces());
 
   if (spec.handling == Handling::kForward || spec.handling == Handling::kScript ||
       spec.handling == Handling::kBlocking) {
@@ -95,7 +97,7 @@ void Transaction::queue(const command::Request& request, Slot slot) {
     add(spec, Way::kClient, request.args, slot);
   } else if (is_asked_upstream(spec.id)) {
     add(spec, Way::kServerView, request.args, slot);
-  } else if ((spec.id == Id::kKeys || spec.id == Id::kScan) && !on_cluster) {
+  } else if ((spec.id == Id::kKeys || spec.id == Id::kScan) && may_list) {
     add(spec, Way::kListing, request.args, slot);
   } else {
     spoil();

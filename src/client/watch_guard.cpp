@@ -15,7 +15,6 @@ constexpr size_t kBytesPerMeaning = 128;
 void WatchGuard::note(const command::Request& watch) {
   for (const uint32_t position : watch.keys) {
     const std::string_view name = watch.args[position];
-    if (!session_.shared.engine.resolver().is_alias(name)) continue;
     const auto [meaning, is_new] = meanings_.emplace(name, real_name(name));
     if (is_new) bytes_ += name.size() + meaning->second.size() + kBytesPerMeaning;
   }

@@ -13,7 +13,7 @@ namespace respite::client {
 class Session;
 
 // Notices the two ways in which a WATCH breaks that Redis cannot see: Respite fails it, or a watched name
-// comes to mean another key, through a new day or an invalidation.
+// comes to mean another key, through a new day, an invalidation or a reload.
 class WatchGuard {
  public:
   explicit WatchGuard(Session& session) : session_(session) {}
@@ -33,7 +33,7 @@ class WatchGuard {
   [[nodiscard]] std::string real_name(std::string_view name) const;
 
   Session& session_;
-  // Of the watched names that stand for others, what each meant when it was first watched.
+  // What each name meant when it was first watched.
   std::map<std::string, std::string> meanings_;
   size_t bytes_ = 0;
   bool has_failed_ = false;

@@ -21,19 +21,6 @@ std::chrono::milliseconds longest_life(const config::Cache* cache) {
   return std::max(cache->ttl.value_or(none), cache->max_age.value_or(none)) + cache->stale_for.value_or(none);
 }
 
-// A `namespace` setting is plain text apart from its {names}.
-std::string as_pattern(std::string_view name_space) {
-  std::string pattern;
-  size_t done = 0;
-  for (const std::string_view name : pattern::capture_names(name_space)) {
-    const auto start = static_cast<size_t>(name.data() - name_space.data()) - 1;
-    pattern += pattern::escape(name_space.substr(done, start - done));
-    pattern += name_space.substr(start, name.size() + 2);
-    done = start + name.size() + 2;
-  }
-  return pattern + pattern::escape(name_space.substr(done));
-}
-
 }  // namespace
 
 Resolver::Resolver(net::Loop& loop, upstream::Router& router, std::string prefix,
@@ -55,7 +42,7 @@ void Resolver::reload(std::shared_ptr<const config::Policies> policies) {
   std::ranges::stable_sort(by_lifetime_, std::greater(), longest_life);
   std::vector<std::string> forms;
   forms.reserve(by_lifetime_.size());
-  for (const config::Cache* cache : by_lifetime_) forms.push_back(as_pattern(cache->name_space));
+  for (const config::Cache* cache : by_lifetime_) forms.push_back(cache->name_space);
   namespace_forms_ = std::make_unique<pattern::Set>(forms);
 }
 

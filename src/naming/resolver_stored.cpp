@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "config/policies.h"
 #include "naming/resolver.h"
 #include "naming/versioned_name.h"
+#include "resp/writer.h"
 
 // What a Resolver says of keys that were named earlier, perhaps under another version.
 namespace respite::naming {
@@ -13,38 +13,40 @@ namespace {
 // Namespaces that are invalidated all the time must not keep a caller waiting for ever.
 constexpr int kMaxAttempts = 8;
 
-// As many names as can have their versions at hand together.
-std::span<const std::string> first_page(std::span<const std::string> names) {
+// How many of the last names can have their versions at hand together.
+size_t last_page_size(const std::vector<std::string>& names) {
   size_t count = 0;
   for (size_t bytes = 0; count < names.size() && bytes < Versions::kMaxBytes / 8; ++count) {
-    bytes += Versions::cost(names[count]);
+    bytes += Versions::cost(names[names.size() - 1 - count]);
   }
-  return names.first(count);
+  return count;
 }
 
 }  // namespace
 
+// Each key is settled as soon as its version is known, since a version may be known only for a moment.
 void Resolver::present(std::vector<std::string> real_names, Presented done) {
-  keep_trying([this, reals = std::move(real_names), done = std::move(done),
-               shown = std::vector<std::string>(), seen = size_t{0},
-               attempts = 0](const Resume& resume) mutable {
-    for (; seen < reals.size(); attempts = 0) {
-      const auto page = first_page(std::span(reals).subspan(seen));
+  keep_trying([this, left = std::move(real_names), done = std::move(done),
+               shown = std::vector<std::string>()](const Resume& resume) mutable {
+    std::string error;
+    while (!left.empty() && error.empty()) {
       Namespaces needed;
-      for (const std::string& real : page) add_namespace_of(real, needed);
-      if (++attempts < kMaxAttempts && !have_versions(needed, resume)) return false;
-      for (const std::string& name_space : needed) {
-        const std::string error(versions_->error(name_space));
-        if (error.empty()) continue;
-        done({}, error);
-        return true;
-      }
-      for (const std::string& real : page) {
-        if (current(real) == real) shown.emplace_back(unversioned(real));
-      }
-      seen += page.size();
+      const auto settle = [&](const std::string& real) {
+        if (unversioned(real) == real && is_versioned(cache_of(real))) return true;
+        const std::optional<std::string> now = current(real);
+        if (now == real) shown.emplace_back(unversioned(real));
+        if (!now) add_namespace_of(real, needed);
+        if (!now && error.empty()) error = versions_->error(needed.back());
+        return now.has_value();
+      };
+      left.erase(
+          std::remove_if(left.end() - static_cast<ptrdiff_t>(last_page_size(left)), left.end(), settle),
+          left.end());
+      if (needed.empty() || !error.empty()) continue;
+      if (!have_versions(needed, resume)) return false;
+      error = resp::error_frame("ERR respite: a key's namespace is too long");
     }
-    done(shown, {});
+    done(shown, error);
     return true;
   });
 }
