@@ -236,6 +236,23 @@ def test_a_scan_starts_over_when_the_primaries_change(start_respite, cleanup):
     assert sorted(rest_of_scan(client, cursor)) == sorted(key.encode() for key in KEYS)
 
 
+def test_a_map_with_a_gap_is_asked_for_until_it_is_whole(start_respite, cleanup):
+    cluster = cleanup(Cluster(replicas=False))
+    owner, slot = cluster.owner("{t}"), slot_of("{t}")
+
+    def has_gap_everywhere():
+        """A node takes the slot back from gossip that was already on its way."""
+        return all([is_error(node.call("CLUSTER", "DELSLOTS", slot)) for node in cluster.servers])
+
+    eventually(has_gap_everywhere, interval=0.2)
+    client = start_respite(cluster).client()
+    assert is_error(client("SET", "{t}", 1), containing="no primary serves that slot")
+    before = cluster.calls("cluster|slots")
+    eventually(lambda: sum(node.calls("cluster|slots") for node in cluster.servers) > before + 8)
+    assert owner.call("CLUSTER", "ADDSLOTS", slot) == OK
+    eventually(lambda: client("SET", "{t}", 1) == OK)
+
+
 def test_flushall_covers_every_database(start_respite, cleanup, upstream):
     if not upstream.primaries[0].call("CONFIG", "GET", "cluster-databases"):
         pytest.skip("this server's Cluster has one database")

@@ -90,7 +90,7 @@ bool Shards::tracking_fresh() const {
 void Shards::tick() {
   next_tick_.start_after(kMapTickInterval);
   retire_unused();
-  const bool is_troubled = primaries_.empty() || !std::ranges::all_of(primaries_, &Node::is_prompt);
+  const bool is_troubled = !is_whole_ || !std::ranges::all_of(primaries_, &Node::is_prompt);
   if (is_troubled && context_.loop.now() >= trusted_until_) {
     trusted_until_ = context_.loop.now() + kTrustInTrouble;
     scout_.distrust();
@@ -135,6 +135,7 @@ std::string Shards::on_answer(resp::Value answer, const net::Address& from) {
     if (starts_range && owner != &nowhere_ && !lists(primaries_, owner)) primaries_.push_back(owner);
   }
   std::ranges::sort(primaries_, {}, &Node::name);
+  is_whole_ = !lists(owners_, &nowhere_);
   nowhere_.retire("no primary serves that slot");
   is_starting_ = false;
   last_complaint_.clear();

@@ -75,6 +75,8 @@ class Shards final : Scout::Listener {
   net::Clock::time_point next_question_;
   net::Clock::time_point trusted_until_;
   bool is_starting_ = true;
+  // Every slot has an owner. A node that learns of a primary's demotion before its successor leaves a gap.
+  bool is_whole_ = false;
   std::string last_complaint_;
 };
 
