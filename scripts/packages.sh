@@ -1,7 +1,7 @@
 # The Debian packages behind each task. Sourced by ./dev.
 
 build_packages=(
-  g++ cmake ninja-build pkg-config tzdata
+  ninja-build pkg-config tzdata
   libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev
   libcctz-dev libcli11-dev libhiredis-dev libspdlog-dev libssl-dev libyaml-cpp-dev prometheus-cpp-dev zlib1g-dev
   libgmock-dev libgtest-dev
