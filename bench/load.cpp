@@ -9,6 +9,7 @@
 #include <ctime>
 #include <fstream>
 #include <map>
+#include <print>
 #include <span>
 #include <sstream>
 #include <string_view>
@@ -36,8 +37,7 @@ std::string read_file(const std::string& path) {
 
 std::string excerpt(std::string_view bytes) {
   std::string text(bytes.substr(0, 80));
-  std::replace_if(
-      text.begin(), text.end(), [](char byte) { return byte < ' '; }, ' ');
+  std::replace_if(text.begin(), text.end(), [](char byte) { return byte < ' '; }, ' ');
   return '"' + text + '"';
 }
 
@@ -275,10 +275,8 @@ void measure(const Options& options) {
   const Seconds elapsed = Clock::now() - started;
   const Seconds cpu = cpu_time(options.count("pid")) - cpu_before;
 
-  std::printf(R"({"requests": %zu, "seconds": %.9f, "cpu": %.9f, "p50": %.9f, "p99": %.9f})"
-              "\n",
-              load.requests(), elapsed.count(), cpu.count(), load.latency(50).count(),
-              load.latency(99).count());
+  std::println(R"({{"requests": {}, "seconds": {}, "cpu": {}, "p50": {}, "p99": {}}})", load.requests(),
+               elapsed.count(), cpu.count(), load.latency(50).count(), load.latency(99).count());
 }
 
 }  // namespace

@@ -1,9 +1,8 @@
 #include "adopt/census.h"
 
 #include <algorithm>
-#include <iomanip>
+#include <format>
 #include <iterator>
-#include <sstream>
 #include <utility>
 #include <vector>
 
@@ -45,16 +44,16 @@ std::string Census::table() const {
   std::stable_sort(rows.begin(), rows.end(),
                    [](const auto& a, const auto& b) { return a.second > b.second; });
 
-  std::ostringstream text;
+  std::string text;
   const auto add_row = [&](size_t keys, std::string_view label) {
-    if (keys > 0) text << std::setw(10) << keys << "  " << label << '\n';
+    if (keys > 0) text += std::format("{:10}  {}\n", keys, label);
   };
   for (const auto& [segment, keys] : rows) add_row(keys, config::quote(segment + '*'));
   add_row(unlisted_, "in further segments");
   std::string label = "without a segment, such as";
   for (const std::string& name : examples_without_segment_) label += ' ' + config::quote(name);
   add_row(without_segment_, label);
-  return text.str();
+  return text;
 }
 
 }  // namespace respite::adopt

@@ -1,6 +1,7 @@
 #include "adopt/progress.h"
 
 #include <algorithm>
+#include <format>
 
 namespace respite::adopt {
 namespace {
@@ -17,8 +18,8 @@ std::string progress_bar(size_t done, size_t total) {
   // Keys may have been added since they were counted.
   total = std::max(total, done);
   const size_t filled = done * kBarWidth / total;
-  return '[' + std::string(filled, '#') + std::string(kBarWidth - filled, '.') + "]  " +
-         std::to_string(done * 100 / total) + "%  " + std::to_string(done) + " of " + std::to_string(total);
+  return std::format("[{:.<{}}]  {}%  {} of {}", std::string(filled, '#'), kBarWidth, done * 100 / total,
+                     done, total);
 }
 
 Progress::Progress(std::ostream& out, bool is_terminal, std::string_view step, size_t total,

@@ -95,9 +95,9 @@ void CacheRead::ask_for_lifetimes() {
 void CacheRead::read_again() {
   std::vector<std::string_view> words = {spec_->name};
   for (const Key& key : keys_) words.emplace_back(key.info.real);
-  words.insert(words.end(), rest_.args().begin(), rest_.args().end());
+  words.append_range(rest_.args());
   std::vector<uint32_t> positions(keys_.size());
-  std::iota(positions.begin(), positions.end(), 1);
+  std::ranges::iota(positions, 1);
   reply_.release();
   send({spec_, words, positions, db_, protocol_});
 }

@@ -1,7 +1,7 @@
 #include "cli/check.h"
 
 #include <algorithm>
-#include <iostream>
+#include <print>
 
 #include "config/describe.h"
 #include "config/files.h"
@@ -31,12 +31,12 @@ void print_memory(const config::Settings& settings) {
   const size_t local =
       std::ranges::any_of(settings.caches, &config::Cache::local) ? in_mebibytes(limits.local) : 0;
 
-  std::cout << "# Worst-case memory per pod: " << buffers + copy + local + connections + process << "MiB\n"
-            << "#   " << buffers << "MiB for requests and replies (limits.buffers)\n"
-            << "#   " << copy << "MiB to pass one on, or a larger reply's own size (limits.request)\n";
-  if (local > 0) std::cout << "#   " << local << "MiB for local copies (limits.local)\n";
-  std::cout << "#   " << connections << "MiB for connections (limits.clients, limits.dedicated)\n"
-            << "#   " << process << "MiB for the program and its tables\n";
+  std::println("# Worst-case memory per pod: {}MiB", buffers + copy + local + connections + process);
+  std::println("#   {}MiB for requests and replies (limits.buffers)", buffers);
+  std::println("#   {}MiB to pass one on, or a larger reply's own size (limits.request)", copy);
+  if (local > 0) std::println("#   {}MiB for local copies (limits.local)", local);
+  std::println("#   {}MiB for connections (limits.clients, limits.dedicated)", connections);
+  std::println("#   {}MiB for the program and its tables", process);
 }
 
 void print_connections(const config::Settings& settings) {
@@ -44,35 +44,36 @@ void print_connections(const config::Settings& settings) {
   const config::Topology topology = settings.upstream.topology;
   const size_t watching = topology == config::Topology::kStandalone ? 1 : 2;
   const size_t dedicated = settings.limits.dedicated;
-  std::cout << "# Worst-case Redis connections per pod: " << dedicated + kPerDatabase + watching << "\n"
-            << "#   " << dedicated
-            << " for WATCH, blocking commands, subscriptions and tracking (limits.dedicated)\n"
-            << "#   " << kPerDatabase << " shared by all clients\n"
-            << "#   " << watching << " to watch the upstream\n";
+  std::println("# Worst-case Redis connections per pod: {}", dedicated + kPerDatabase + watching);
+  std::println("#   {} for WATCH, blocking commands, subscriptions and tracking (limits.dedicated)",
+               dedicated);
+  std::println("#   {} shared by all clients", kPerDatabase);
+  std::println("#   {} to watch the upstream", watching);
   if (topology == config::Topology::kCluster) {
-    std::cout << "#   and " << kPerDatabase + 1 << " more for each further primary\n";
+    std::println("#   and {} more for each further primary", kPerDatabase + 1);
   } else {
-    std::cout << "#   and " << kPerDatabase << " more for each further database in use\n";
+    std::println("#   and {} more for each further database in use", kPerDatabase);
   }
 }
 
 }  // namespace
 
 int check(const config::Settings& settings) {
-  std::cout << config::describe(settings) << "\n";
+  std::println("{}", config::describe(settings));
   print_memory(settings);
   print_connections(settings);
   // Not errors, since settings are often checked where their secrets are not mounted.
   for (const std::string& problem : file_problems(settings))
-    std::cerr << "respite: warning: " << problem << "\n";
+    std::println(stderr, "respite: warning: {}", problem);
   return 0;
 }
 
 std::vector<std::string> file_problems(const config::Settings& settings) {
   std::vector<std::string> problems;
   const auto examine = [&](const std::string& setting, const std::string& path, auto read) {
-    const std::string error = path.empty() ? "" : read(path).error;
-    if (!error.empty()) problems.push_back(config::printable(setting + ": " + error));
+    if (path.empty()) return;
+    const config::FileText file = read(path);
+    if (!file) problems.push_back(config::printable(setting + ": " + file.error()));
   };
   const auto read_tls_file = [](const std::string& path) { return config::read_file(path, kLargestTlsFile); };
   const config::Upstream& upstream = settings.upstream;

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 #include <future>
+#include <utility>
 
 #include "config/text.h"
 
@@ -55,7 +56,7 @@ void start_logging(config::LogFormat format, config::LogLevel level) {
 void set_log_level(config::LogLevel level) {
   constexpr std::array kLevels = {spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                                   spdlog::level::err};
-  spdlog::set_level(kLevels[static_cast<size_t>(level)]);
+  spdlog::set_level(kLevels[std::to_underlying(level)]);
 }
 
 void stop_logging(int exit_status) {

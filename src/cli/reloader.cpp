@@ -40,7 +40,7 @@ Reloader::Reloader(net::Loop& loop, config::Source source, config::Settings runn
       poll_timer_(loop, [this] { poll(); }) {
   publish_metrics();
   // A pipe, as in --config <(...), would read as empty the second time, or block the loop.
-  struct stat file {};
+  struct stat file{};
   const bool has_file = source_.file && stat(source_.file->c_str(), &file) == 0 && S_ISREG(file.st_mode);
   loop.on_signal(SIGHUP, [this, has_file] {
     if (!has_file) return spdlog::warn("SIGHUP: there is no settings file to read again");
@@ -54,7 +54,7 @@ Reloader::Reloader(net::Loop& loop, config::Source source, config::Settings runn
 // the same for one interval keeps out a file that is being written.
 void Reloader::poll() {
   config::FileText file = config::read_source(source_);
-  if (file == last_polled_ && file != last_loaded_) reload(file);
+  if (last_polled_ == std::optional(file) && last_loaded_ != last_polled_) reload(file);
   last_polled_ = std::move(file);
   poll_timer_.start_after(kPollInterval);
 }

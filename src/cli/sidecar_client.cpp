@@ -29,13 +29,12 @@ class Conversation final : private net::Stream::Handler {
   SidecarAnswer run(config::Duration patience) {
     net::Timer deadline(loop_, [&] { give_up("no answer within " + config::format_duration(patience)); });
     deadline.start_after(patience);
-    const auto connecting = net::connect(
-        loop_, address_, {}, [this](std::unique_ptr<net::Stream> stream, const std::string& error) {
-          if (!stream) return give_up(error + "; is it running, with the same `listen` setting?");
-          stream_ = std::move(stream);
-          stream_->set_handler(*this);
-          send_next();
-        });
+    const auto connecting = net::connect(loop_, address_, {}, [this](net::Connected stream) {
+      if (!stream) return give_up(stream.error() + "; is it running, with the same `listen` setting?");
+      stream_ = std::move(*stream);
+      stream_->set_handler(*this);
+      send_next();
+    });
     loop_.run();
     return answer_;
   }
@@ -97,11 +96,11 @@ SidecarAnswer ask_sidecar(const config::Settings& settings, std::vector<Words> c
   if (settings.clients_must_authenticate()) {
     const bool as_upstream = settings.clients.password_file.empty();
     const std::string& file = as_upstream ? settings.upstream.password_file : settings.clients.password_file;
-    const config::FileText password = file.empty() ? config::FileText{.text = settings.upstream.password}
-                                                   : config::read_password_file(file);
-    if (!password.error.empty()) return {.text = password.error};
+    const config::FileText password =
+        file.empty() ? settings.upstream.password : config::read_password_file(file);
+    if (!password) return {.text = password.error()};
     const bool has_user = as_upstream && !settings.upstream.user.empty();
-    commands.insert(commands.begin(), {"AUTH", has_user ? settings.upstream.user : "default", password.text});
+    commands.insert(commands.begin(), {"AUTH", has_user ? settings.upstream.user : "default", *password});
   }
   // A seed takes several round trips, and the proxy's own error says more than a timeout here would.
   const config::Duration patience = 4 * settings.upstream.timeout + std::chrono::seconds(10);

@@ -1,8 +1,7 @@
 #include "client/client_commands.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
+#include <format>
 
 #include "client/connection.h"
 #include "client/own_connection.h"
@@ -36,7 +35,7 @@ std::string describe_client(Session& session) {
                             (session.transaction ? "x" : "") + (session.is_blocked() ? "b" : "") +
                             (redirect >= 0 ? "t" : "");
   const std::string& user = session.shared.settings.upstream.user;
-  return fmt::format(
+  return std::format(
       "id={} addr={} laddr={} fd={} name={} age={} idle={} flags={} db={} sub={} psub={} ssub={} multi={} "
       "qbuf={} qbuf-free=0 argv-mem=0 multi-mem=0 rbs=0 rbp=0 obl=0 oll=0 omem={} tot-mem={} events=r cmd={} "
       "user={} redir={} resp={} lib-name={} lib-ver={}\n",
@@ -74,8 +73,8 @@ std::string list_clients(Session& session, resp::Args options) {
   if (!by_type && !options.empty()) return resp::error_frame("ERR syntax error");
   const std::string type = by_type ? resp::to_lower(options[1].substr(0, 128)) : "";
   constexpr std::array<std::string_view, 5> kTypes = {"normal", "pubsub", "master", "replica", "slave"};
-  if (by_type && std::find(kTypes.begin(), kTypes.end(), type) == kTypes.end()) {
-    return resp::error_frame(fmt::format("ERR Unknown client type '{}'", options[1].substr(0, 128)));
+  if (by_type && !std::ranges::contains(kTypes, type)) {
+    return resp::error_frame(std::format("ERR Unknown client type '{}'", options[1].substr(0, 128)));
   }
   for (const auto& [id, connection] : server.connections()) {
     Session& other = connection->session();
@@ -94,11 +93,11 @@ std::string set_name(std::string& field, std::string_view what, std::string_view
 
 std::string name_error(std::string_view what, std::string_view name) {
   if (name.size() > kLongestName) {
-    return resp::error_frame(fmt::format("ERR respite: {} may have at most {} bytes", what, kLongestName));
+    return resp::error_frame(std::format("ERR respite: {} may have at most {} bytes", what, kLongestName));
   }
-  if (std::all_of(name.begin(), name.end(), [](char c) { return c >= '!' && c <= '~'; })) return {};
+  if (std::ranges::all_of(name, [](char c) { return c >= '!' && c <= '~'; })) return {};
   return resp::error_frame(
-      fmt::format("ERR {} cannot contain spaces, newlines or special characters.", what));
+      std::format("ERR {} cannot contain spaces, newlines or special characters.", what));
 }
 
 bool is_client_command(command::Id id) {
@@ -126,7 +125,7 @@ std::string run_client_command(Session& session, const command::Request& request
     default:
       if (resp::is_word(args[2], "lib-name")) return set_name(profile.library, "lib-name", args[3]);
       if (resp::is_word(args[2], "lib-ver")) return set_name(profile.library_version, "lib-ver", args[3]);
-      return resp::error_frame(fmt::format("ERR Unrecognized option '{}'", args[2].substr(0, 128)));
+      return resp::error_frame(std::format("ERR Unrecognized option '{}'", args[2].substr(0, 128)));
   }
 }
 

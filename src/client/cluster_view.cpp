@@ -1,5 +1,7 @@
 #include "client/cluster_view.h"
 
+#include <format>
+
 #include "resp/writer.h"
 
 namespace respite::client {
@@ -45,10 +47,10 @@ std::string cluster_view(command::Id id, const net::Address& self, resp::Protoco
     case Id::kClusterMyId:
       return resp::bulk_frame(kNodeId);
     case Id::kClusterNodes:
-      resp::write_text(out,
-                       std::string(kNodeId) + " " + self.host + ":" + std::to_string(self.port) +
-                           "@0 myself,master - 0 0 1 connected 0-16383\n",
-                       protocol);
+      resp::write_text(
+          out,
+          std::format("{} {}:{}@0 myself,master - 0 0 1 connected 0-16383\n", kNodeId, self.host, self.port),
+          protocol);
       break;
     case Id::kClusterShards:
       write_shards(out, self, protocol);

@@ -108,7 +108,7 @@ void Connection::keep_reading() {
 
 void Connection::answer(Slot slot, std::string_view frame) {
   if (is_outage(frame)) {
-    const bool sent = frame.find("not sent") == std::string_view::npos;
+    const bool sent = !frame.contains("not sent");
     shared_.registry.count_error(sent ? metrics::Cause::kMayHaveRun : metrics::Cause::kNotSent);
     // The errors that this causes must not spread to requests that come later.
     if (!slot_opened_) bytes_behind_failure_ = reader_.buffered();

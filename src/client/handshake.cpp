@@ -24,8 +24,8 @@ bool is_password(std::string_view given, std::string_view expected) {
 bool is_password_in(std::string_view given, const std::string& file) {
   if (file.empty()) return false;
   const config::FileText password = config::read_password_file(file);
-  if (!password.error.empty()) spdlog::error("Cannot check a client's password: {}", password.error);
-  return is_password(given, password.text);
+  if (!password) spdlog::error("Cannot check a client's password: {}", password.error());
+  return password && is_password(given, *password);
 }
 
 bool credentials_match(const Shared& shared, std::string_view user, std::string_view password) {

@@ -1,6 +1,7 @@
 #include "client/server_view.h"
 
 #include <algorithm>
+#include <format>
 
 #include "client/cluster_view.h"
 #include "client/connection.h"
@@ -26,7 +27,7 @@ std::string confined_info(const Shared& shared, std::string_view info) {
     if (line != "# Keyspace\r\n") continue;
     for (const auto& [db, keys] : shared.db_sizes) {
       if (keys == 0) continue;
-      confined += "db" + std::to_string(db) + ":keys=" + std::to_string(keys) + ",expires=0,avg_ttl=0\r\n";
+      confined += std::format("db{}:keys={},expires=0,avg_ttl=0\r\n", db, keys);
     }
   }
   return confined;
@@ -37,8 +38,7 @@ bool is_secret(std::string_view setting) {
   constexpr std::array<std::string_view, 6> kWords = {"pass",  "auth", "secret",
                                                       "token", "user", "credential"};
   const std::string name = resp::to_lower(setting);
-  return std::any_of(kWords.begin(), kWords.end(),
-                     [&](std::string_view word) { return name.find(word) != std::string::npos; });
+  return std::ranges::any_of(kWords, [&](std::string_view word) { return name.contains(word); });
 }
 
 void write_open_settings(resp::Value settings, resp::Buffer& out) {

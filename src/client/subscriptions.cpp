@@ -34,7 +34,7 @@ void Subscriptions::run(const command::Request& request, Slot slot) {
   const std::string& verb = request.spec->name;
   const Kind kind = kind_of(verb);
   std::vector<std::string_view> args(request.args.begin(), request.args.end());
-  if (args.size() == 1) args.insert(args.end(), names_[kind].begin(), names_[kind].end());
+  if (args.size() == 1) args.append_range(names_[kind]);
 
   if (is_leaving(verb) && names_[kind].empty()) {
     if (args.size() == 1) confirm(verb, resp::null_frame(request.protocol));

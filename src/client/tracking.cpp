@@ -166,7 +166,7 @@ void Tracking::invalidate(const Untrackable& untrackable) {
   if (!on_) return;
   std::vector<std::string> names = untrackable.aliases;
   if (session_.own().link().reroutes() != untrackable.reroutes_before) {
-    names.insert(names.end(), untrackable.opted_in.begin(), untrackable.opted_in.end());
+    names.append_range(untrackable.opted_in);
   }
   if (names.empty()) return;
   resp::Buffer push;

@@ -135,7 +135,7 @@ bool Transaction::is_ready(const command::Spec& exec) {
     for (const uint32_t position : request.keys) names.push_back(request.args[position]);
   });
   std::vector<uint32_t> positions(names.size());
-  std::iota(positions.begin(), positions.end(), 0);
+  std::ranges::iota(positions, 0);
   return session_.dispatcher.ready({&exec, names, positions});
 }
 

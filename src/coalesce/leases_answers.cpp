@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "coalesce/leases.h"
@@ -69,7 +70,7 @@ void Leases::share_out(Key& key, const Answer& answer, Time now) {
 void Leases::share_out_refresh(Key& key, const Answer& answer, Time now) {
   bool lease_to_give = answer.kind == Answer::Kind::kLeased;
   if (!lease_to_give) key.no_refresh_until = now + answer.left;
-  for (Want* want : std::vector<Want*>(key.pending.begin(), key.pending.end())) {
+  for (Want* want : std::ranges::to<std::vector>(key.pending)) {
     if (!want->refresh) continue;
     if (lease_to_give && !draining_ && !want->read->sealed_ && key.policy->rate.next_turn(now) <= now) {
       give_miss(*want, now);

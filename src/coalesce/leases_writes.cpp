@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <ranges>
+#include <utility>
 #include <vector>
 
 #include "coalesce/leases.h"
@@ -53,7 +55,7 @@ void Leases::learn_from_fill(Key& key, Time now) {
 }
 
 void Leases::hand_over(const Write& write, std::string_view value) {
-  for (Want* want : std::vector<Want*>(write.key->pending.begin(), write.key->pending.end())) {
+  for (Want* want : std::ranges::to<std::vector>(write.key->pending)) {
     if (want->refresh || want->read->sealed_ || want->read->of_hash) continue;
     want->value = value;
     resolve(*want, Want::State::kGiven);
@@ -68,11 +70,11 @@ void Leases::end_write(const Write& write, Write::Outcome outcome) {
   if (write.answers_miss) {
     constexpr std::array kResults = {metrics::Result::kFilled, metrics::Result::kDiscarded,
                                      metrics::Result::kFailed};
-    key.policy->counters.count_refresh(key.trigger, kResults[static_cast<size_t>(outcome)]);
+    key.policy->counters.count_refresh(key.trigger, kResults[std::to_underlying(outcome)]);
   }
 
   if (outcome == Write::Outcome::kDone && write.answers_miss) {
-    for (Want* want : std::vector<Want*>(key.pending.begin(), key.pending.end())) {
+    for (Want* want : std::ranges::to<std::vector>(key.pending)) {
       if (takes_presence(*want->read)) resolve(*want, Want::State::kPresent);
     }
   }

@@ -75,7 +75,7 @@ uint32_t Misses::count() const {
 }
 
 bool Misses::include(ClientId client) const {
-  return std::ranges::find(readers_, client, &Reader::client) != readers_.end();
+  return std::ranges::contains(readers_, client, &Reader::client);
 }
 
 void Misses::forget_if_empty() {

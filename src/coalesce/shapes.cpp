@@ -17,8 +17,8 @@ constexpr std::string_view kGlobSyntax = "*?[]{}\\";
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool is_hex_letter(char c) { return (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F'); }
 bool is_alphanumeric(char c) { return is_letter(c) || (c >= '0' && c <= '9'); }
-bool is_joiner(char c) { return !is_alphanumeric(c) && kJoiners.find(c) != std::string_view::npos; }
-bool is_separator(char c) { return !is_alphanumeric(c) && kSeparators.find(c) != std::string_view::npos; }
+bool is_joiner(char c) { return !is_alphanumeric(c) && kJoiners.contains(c); }
+bool is_separator(char c) { return !is_alphanumeric(c) && kSeparators.contains(c); }
 
 bool is_id(std::string_view word) {
   return word.size() > kLongestWord || !std::ranges::all_of(word, is_letter) ||
@@ -48,7 +48,7 @@ std::string_view shape_of(std::string_view key, std::string& storage) {
     if (segment.size() == key.size()) break;
 
     const char separator = key[segment.size()];
-    if (kGlobSyntax.find(separator) != std::string_view::npos) shape += '\\';
+    if (kGlobSyntax.contains(separator)) shape += '\\';
     shape += separator;
     key.remove_prefix(segment.size() + 1);
   }

@@ -52,8 +52,7 @@ class Sidecar final : LeaseStore {
     });
   }
 
-  void del(
-      ClientId client, const std::string& key, const std::function<void()>& done = [] {}) {
+  void del(ClientId client, const std::string& key, const std::function<void()>& done = [] {}) {
     const Write write = leases.begin_write(client, subject(key), Write::Kind::kDelete, world_.now());
     call(line_of(client), [=, this] {
       redis_.revoke(key);

@@ -32,7 +32,7 @@ constexpr auto kSchemes = std::to_array<Scheme>({
 
 Problem parse_socket_path(std::string_view path, Address& value) {
   constexpr size_t kLongest = sizeof(sockaddr_un::sun_path) - 1;
-  if (path.empty() || path.find('\0') != std::string_view::npos) return "needs the path of the socket";
+  if (path.empty() || path.contains('\0')) return "needs the path of the socket";
   if (path.size() > kLongest) return "has a socket path longer than " + std::to_string(kLongest) + " bytes";
   value = {.path = std::string(path)};
   return std::nullopt;
@@ -99,7 +99,7 @@ Problem parse_hosts_and_path(std::string_view rest, Upstream& value) {
     return "has several hosts, which needs redis+sentinel:// or redis+cluster://";
   }
   if (is_sentinel) {
-    if (path.empty() || path.find('/') != std::string_view::npos) {
+    if (path.empty() || path.contains('/')) {
       return "must end in the primary's name, as in redis+sentinel://host:26379/mymaster";
     }
     return percent_decode(path, value.primary_name);

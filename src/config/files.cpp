@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <format>
 #include <memory>
 
 namespace respite::config {
@@ -12,7 +13,7 @@ namespace {
 constexpr size_t kMaxPasswordBytes = 16 * 1024;
 
 FileText unreadable(const std::string& path, const std::string& cause) {
-  return {.error = "cannot read " + path + ": " + cause};
+  return std::unexpected(std::format("cannot read {}: {}", path, cause));
 }
 
 }  // namespace
@@ -26,19 +27,19 @@ FileText read_file(const std::string& path, size_t max_bytes) {
   while (const size_t size = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
     text.append(chunk.data(), size);
     if (text.size() > max_bytes) {
-      return unreadable(path, "it is larger than " + std::to_string(max_bytes / 1024) + "KiB");
+      return unreadable(path, std::format("it is larger than {}KiB", max_bytes / 1024));
     }
   }
   if (std::ferror(file.get()) != 0) return unreadable(path, std::strerror(errno));
-  return {.text = std::move(text)};
+  return text;
 }
 
 FileText read_password_file(const std::string& path) {
   FileText file = read_file(path, kMaxPasswordBytes);
-  if (!file.error.empty()) return file;
-  if (file.text.starts_with("\xEF\xBB\xBF")) file.text.erase(0, 3);
-  file.text.erase(file.text.find_last_not_of("\r\n") + 1);
-  if (file.text.empty()) file.error = path + " holds no password";
+  if (!file) return file;
+  if (file->starts_with("\xEF\xBB\xBF")) file->erase(0, 3);
+  file->erase(file->find_last_not_of("\r\n") + 1);
+  if (file->empty()) return std::unexpected(path + " holds no password");
   return file;
 }
 

@@ -1,17 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <expected>
 #include <string>
 
 namespace respite::config {
 
-// `error` is empty, or names the file and the cause. It never quotes the contents.
-struct FileText {
-  std::string text;
-  std::string error;
-
-  bool operator==(const FileText&) const = default;
-};
+// The error names the file and the cause. It never quotes the contents.
+using FileText = std::expected<std::string, std::string>;
 
 FileText read_file(const std::string& path, size_t max_bytes);
 

@@ -122,8 +122,7 @@ Problem check_date_format(std::string_view text) {
     if (parse_day(date, format) != day) {
       return "must give the year, the month and the day, such as \"%Y%m%d\" or \"%Y-%m-%d\"";
     }
-    if (date.find(':') != std::string::npos)
-      return "cannot have a colon, since {date} is one segment of a key";
+    if (date.contains(':')) return "cannot have a colon, since {date} is one segment of a key";
   }
   return std::nullopt;
 }

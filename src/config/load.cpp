@@ -53,30 +53,32 @@ void inherit_defaults(Settings& settings, const Report& report) {
 }  // namespace
 
 FileText read_source(const Source& source) {
-  if (source.file == "") return {.error = "--config or RESPITE_CONFIG is empty, and should name a file"};
+  if (source.file == "")
+    return std::unexpected("--config or RESPITE_CONFIG is empty, and should name a file");
   return source.file ? read_file(*source.file, kMaxFileBytes) : FileText{};
 }
 
 Loaded load(const Source& source) { return load(source, read_source(source)); }
 
 Loaded load(const Source& source, const FileText& file) {
-  return file.error.empty() ? parse(file.text, source) : Loaded{.errors = {printable(file.error)}};
+  if (!file) return {.errors = {printable(file.error())}};
+  return parse(*file, source);
 }
 
 Loaded parse(std::string_view yaml, const Source& source) {
   const std::string file = source.file.value_or("");
-  Tree tree = parse_yaml(yaml, file);
-  if (!tree.error.empty()) return {.errors = {printable(tree.error)}};
-  if (tree.root.kind != Node::Kind::kMap && tree.root.kind != Node::Kind::kEmpty) {
-    return {.errors = {printable(tree.root.origin + ": expected settings, each written as name: value")}};
+  auto root = parse_yaml(yaml, file);
+  if (!root) return {.errors = {printable(root.error())}};
+  if (root->kind != Node::Kind::kMap && root->kind != Node::Kind::kEmpty) {
+    return {.errors = {printable(root->origin + ": expected settings, each written as name: value")}};
   }
   for (const Override& change : source.overrides) {
-    (change.setting == "caches" ? add_caches : replace_setting)(tree.root, change);
+    (change.setting == "caches" ? add_caches : replace_setting)(*root, change);
   }
 
   Settings settings;
   Report report(file);
-  Reader::read(tree.root, settings, file.substr(0, file.rfind('/') + 1), report);
+  Reader::read(*root, settings, file.substr(0, file.rfind('/') + 1), report);
   inherit_defaults(settings, report);
   check_consistency(settings, report);
   if (!source.is_for_client) check_fit_to_serve(settings, report);

@@ -37,7 +37,7 @@ void Reader::report_unread_entries() {
 
   std::set<std::string_view> seen;
   for (const Node& entry : map_.children) {
-    if (std::ranges::find(known_names_, entry.name) == known_names_.end()) {
+    if (!std::ranges::contains(known_names_, entry.name)) {
       // A URL that YAML has split at a comma or a colon turns up as a name, password and all.
       const bool is_shown = !entry.name.empty() && entry.name.find_first_of("@/") == std::string::npos;
       report_.add_at(entry.origin, path_of(is_shown ? entry.name : "..."),

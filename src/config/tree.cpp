@@ -163,10 +163,10 @@ std::string with_newlines(std::string_view yaml) {
 
 }  // namespace
 
-Tree parse_yaml(std::string_view yaml, const std::string& file) {
+std::expected<Node, std::string> parse_yaml(std::string_view yaml, const std::string& file) {
   // yaml-cpp takes the byte 4 for the end of the file.
   if (yaml.find_first_of(std::string_view("\0\4", 2)) != std::string_view::npos) {
-    return {.error = file + ": this is not a UTF-8 text file"};
+    return std::unexpected(file + ": this is not a UTF-8 text file");
   }
   const std::string text = with_newlines(yaml);
   TreeBuilder builder(file, static_cast<int>(std::ranges::count(text, '\n')));
@@ -178,9 +178,9 @@ Tree parse_yaml(std::string_view yaml, const std::string& file) {
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    return {.error = builder.origin(error.mark) + ": " + explain(error.msg)};
+    return std::unexpected(builder.origin(error.mark) + ": " + explain(error.msg));
   }
-  return {.root = builder.take_root()};
+  return builder.take_root();
 }
 
 }  // namespace respite::config

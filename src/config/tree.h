@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expected>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,12 +18,7 @@ struct Node {
   std::vector<Node> children;
 };
 
-// `error` is empty, or "file:line: cause".
-struct Tree {
-  Node root;
-  std::string error;
-};
-
-Tree parse_yaml(std::string_view yaml, const std::string& file);
+// The error is "file:line: cause".
+std::expected<Node, std::string> parse_yaml(std::string_view yaml, const std::string& file);
 
 }  // namespace respite::config

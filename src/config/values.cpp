@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <format>
 #include <span>
 
 namespace respite::config {
@@ -129,7 +130,7 @@ Problem parse_rate(std::string_view text, double& value) {
 }
 
 std::string format_rate(double value) {
-  const auto is_whole = [](double number) { return decimal(number).find('.') == std::string::npos; };
+  const auto is_whole = [](double number) { return !decimal(number).contains('.'); };
   if (is_whole(value)) return decimal(value) + "/s";
   return is_whole(value * 60) ? decimal(value * 60) + "/m" : decimal(value * 3600) + "/h";
 }
@@ -145,8 +146,7 @@ Problem parse_time_of_day(std::string_view text, std::chrono::minutes& value) {
 }
 
 std::string format_time_of_day(std::chrono::minutes value) {
-  const auto two_digits = [](int64_t number) { return (number < 10 ? "0" : "") + std::to_string(number); };
-  return two_digits(value.count() / 60) + ":" + two_digits(value.count() % 60);
+  return std::format("{:02}:{:02}", value.count() / 60, value.count() % 60);
 }
 
 }  // namespace respite::config

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <chrono>
+#include <format>
 
 #include "config/values.h"
 #include "control/status.h"
@@ -35,19 +36,21 @@ Status::Tip tip_for(const dispatch::Advice::Stampede& stampede, config::Duration
     settings += "    refresh_before: " + format_duration(std::max(ahead, std::chrono::seconds(5))) + "\n";
   }
   return {.kind = "stampede",
-          .problem = "Keys like " + pattern + " stampeded " + times(stampede.stampedes) +
-                     " (wasted recomputes: " + std::to_string(stampede.wasted_recomputes) +
-                     "; slowest: " + format_duration(stampede.recompute) +
-                     "). If the app can recompute all of them, add under `caches:`",
+          .problem = std::format("Keys like {} stampeded {} (wasted recomputes: {}; slowest: {}). "
+                                 "If the app can recompute all of them, add under `caches:`",
+                                 pattern, times(stampede.stampedes), stampede.wasted_recomputes,
+                                 format_duration(stampede.recompute)),
           .settings = settings};
 }
 
 Status::Tip tip_for(const dispatch::Advice::ShortWait& wait) {
-  return {.kind = "short_wait",
-          .problem = "Cache " + config::quote(wait.cache) + " waits " + format_duration(wait.wait) +
-                     ", but a recompute takes up to " + format_duration(wait.recompute) +
-                     ": the fill came too late " + times(wait.late_fills) + ". In its entry, set:",
-          .settings = timing_settings(std::max(wait.recompute, wait.wait), wait.wait)};
+  return {
+      .kind = "short_wait",
+      .problem = std::format("Cache {} waits {}, but a recompute takes up to {}: the fill came too late {}. "
+                             "In its entry, set:",
+                             config::quote(wait.cache), format_duration(wait.wait),
+                             format_duration(wait.recompute), times(wait.late_fills)),
+      .settings = timing_settings(std::max(wait.recompute, wait.wait), wait.wait)};
 }
 
 Status::Tip tip_for(const dispatch::Advice::CutShort& cut) {

@@ -74,7 +74,7 @@ Status Control::State::status() const {
     const auto state = states.find(probe);
     status.probes.emplace_back(probe, state == states.end()
                                           ? "unknown"
-                                          : metrics::kProbeStateNames[static_cast<size_t>(state->second)]);
+                                          : metrics::kProbeStateNames[std::to_underlying(state->second)]);
   }
   return status;
 }

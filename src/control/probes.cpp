@@ -47,7 +47,7 @@ void Probes::record(const std::string& probe, const Finding& finding) {
 
 bool Probes::is_listed(const std::string& probe) const {
   const auto& listed = services_.policies->probes();
-  return std::ranges::find(listed, probe) != listed.end();
+  return std::ranges::contains(listed, probe);
 }
 
 }  // namespace respite::control

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
-#include <iomanip>
-#include <numeric>
+#include <format>
+#include <functional>
 #include <optional>
 #include <sstream>
+#include <utility>
 
 namespace respite::control {
 namespace {
@@ -17,10 +18,7 @@ std::optional<double> hit_rate(const Status::Cache& cache) {
 }
 
 std::string percent(std::optional<double> share) {
-  if (!share) return "-";
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(1) << *share * 100 << '%';
-  return text.str();
+  return share ? std::format("{:.1f}%", *share * 100) : "-";
 }
 
 // The first column is aligned left, and the others right.
@@ -45,12 +43,12 @@ std::vector<Status::Cache> summarize_caches(const metrics::Registry& registry) {
   std::vector<Status::Cache> caches;
   for (const auto& [name, counters] : registry.caches()) {
     const auto refreshes = [&all = counters.refreshes](Trigger trigger, Result result) {
-      return all[static_cast<size_t>(trigger)][static_cast<size_t>(result)];
+      return all[std::to_underlying(trigger)][std::to_underlying(result)];
     };
     caches.push_back({.name = name,
-                      .hits = std::accumulate(counters.hits.begin(), counters.hits.end(), uint64_t{0}),
+                      .hits = std::ranges::fold_left(counters.hits, uint64_t{0}, std::plus{}),
                       .misses = counters.misses,
-                      .recomputes_saved = counters.hits[static_cast<size_t>(metrics::From::kFill)],
+                      .recomputes_saved = counters.hits[std::to_underlying(metrics::From::kFill)],
                       .early_refreshes = refreshes(Trigger::kEarly, Result::kFilled),
                       .failed_refreshes = refreshes(Trigger::kMiss, Result::kFailed) +
                                           refreshes(Trigger::kEarly, Result::kFailed),

@@ -1,6 +1,7 @@
 #include "dispatch/plain_path.h"
 
 #include <array>
+#include <utility>
 
 #include "cache/caches.h"
 #include "command/keys.h"
@@ -125,7 +126,7 @@ size_t PlainPath::find_misses(const Note& note, std::string_view frame) {
 
 void PlainPath::count_read(const Line& line, const Note& note, size_t hits, metrics::From from,
                            bool pipelined) {
-  counters_.hits[static_cast<size_t>(from)] += hits;
+  counters_.hits[std::to_underlying(from)] += hits;
   if (missing_.empty()) return;
   counters_.misses += missing_.size();
   if (note.untouched || line.gone) return;

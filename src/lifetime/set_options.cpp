@@ -1,6 +1,7 @@
 #include "lifetime/set_options.h"
 
 #include <array>
+#include <utility>
 
 namespace respite::lifetime {
 namespace {
@@ -45,7 +46,7 @@ std::optional<SetOptions> parse_set_options(resp::Args options) {
   return set;
 }
 
-std::string_view word_of(Condition condition) { return kConditionWords[static_cast<size_t>(condition)]; }
-std::string_view word_of(Expiry expiry) { return kExpiryWords[static_cast<size_t>(expiry)]; }
+std::string_view word_of(Condition condition) { return kConditionWords[std::to_underlying(condition)]; }
+std::string_view word_of(Expiry expiry) { return kExpiryWords[std::to_underlying(expiry)]; }
 
 }  // namespace respite::lifetime

@@ -45,7 +45,7 @@ class Families {
   }
 
   template <typename T>
-  void add_per_cache(const Registry& registry, T CacheCounters::*field) {
+  void add_per_cache(const Registry& registry, T CacheCounters::* field) {
     for (const auto& [name, cache] : registry.caches()) add(cache.*field, {{"cache", name}});
   }
 

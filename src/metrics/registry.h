@@ -7,6 +7,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "metrics/histogram.h"
 
@@ -34,9 +35,9 @@ inline constexpr std::array kCauseNames = {"protocol",     "auth",           "li
                                            "may_have_run", "recompute_rate", "invalid_write"};
 
 struct CacheCounters {
-  void count_hit(From from) { ++hits[static_cast<size_t>(from)]; }
+  void count_hit(From from) { ++hits[std::to_underlying(from)]; }
   void count_refresh(Trigger trigger, Result result) {
-    ++refreshes[static_cast<size_t>(trigger)][static_cast<size_t>(result)];
+    ++refreshes[std::to_underlying(trigger)][std::to_underlying(result)];
   }
 
   std::array<uint64_t, kFromNames.size()> hits{};
@@ -72,7 +73,7 @@ class Registry {
   [[nodiscard]] const ByName<CacheCounters>& caches() const { return caches_; }
   [[nodiscard]] const ByName<CommandCounters>& commands() const { return commands_; }
 
-  void count_error(Cause cause) { ++errors[static_cast<size_t>(cause)]; }
+  void count_error(Cause cause) { ++errors[std::to_underlying(cause)]; }
 
   // Reports the setting `limits.NAME` and how much of it is in use. `used` must stay callable while
   // scrapes can come.

@@ -15,7 +15,7 @@ struct Address {
   // "host:port", "[::1]:port" or "unix:/path".
   [[nodiscard]] std::string text() const {
     if (is_unix()) return "unix:" + path;
-    return (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" + std::to_string(port);
+    return (host.contains(':') ? "[" + host + "]" : host) + ":" + std::to_string(port);
   }
 
   bool operator==(const Address&) const = default;

@@ -48,11 +48,13 @@ class Attempt final : public Connecting, Stream::Handler {
       untried_.push_back(address_);
       return dial_next();
     }
-    loop_.resolver().resolve(
-        address_.host, while_current([this](const std::vector<std::string>& hosts, const std::string& error) {
-          for (const std::string& host : hosts) untried_.push_back({.host = host, .port = address_.port});
-          untried_.empty() ? finish(nullptr, error) : dial_next();
-        }));
+    loop_.resolver().resolve(address_.host, while_current([this](const auto& hosts) { dial_found(hosts); }));
+  }
+
+  void dial_found(const Resolver::Found& hosts) {
+    if (!hosts) return fail(hosts.error());
+    for (const std::string& host : *hosts) untried_.push_back({.host = host, .port = address_.port});
+    dial_next();
   }
 
   void dial_next() {
@@ -69,10 +71,10 @@ class Attempt final : public Connecting, Stream::Handler {
 
   void on_dialled(boost::system::error_code error) {
     next_address_.cancel();
-    if (error) return untried_.empty() ? finish(nullptr, error.message()) : dial_next();
+    if (error) return untried_.empty() ? fail(error.message()) : dial_next();
     tune_socket(socket_.native_handle());
-    if (tls_ == nullptr) return finish(std::make_unique<Stream>(loop_, socket_.release()), {});
-    if (const std::string problem = tls_->refresh(); !problem.empty()) return finish(nullptr, problem);
+    if (tls_ == nullptr) return finish(std::make_unique<Stream>(loop_, socket_.release()));
+    if (const std::string problem = tls_->refresh(); !problem.empty()) return fail(problem);
     securing_ = tls_->wrap(loop_, socket_.release(), address_.host);
     securing_->set_handler(*this);
     secure();
@@ -83,13 +85,12 @@ class Attempt final : public Connecting, Stream::Handler {
 
   void secure() {
     const IoStatus status = securing_->handshake();
-    if (status == IoStatus::kOk) return finish(std::move(securing_), {});
-    if (status != IoStatus::kWouldBlock) finish(nullptr, securing_->error());
+    if (status == IoStatus::kOk) return finish(std::move(securing_));
+    if (status != IoStatus::kWouldBlock) fail(securing_->error());
   }
 
-  void finish(std::unique_ptr<Stream> stream, const std::string& error) {
-    std::exchange(done_, nullptr)(std::move(stream), error);
-  }
+  void finish(Connected result) { std::exchange(done_, nullptr)(std::move(result)); }
+  void fail(const std::string& cause) { finish(std::unexpected(cause)); }
 
   Loop& loop_;
   Address address_;

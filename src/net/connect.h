@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expected>
 #include <functional>
 #include <memory>
 #include <string>
@@ -18,8 +19,9 @@ class Connecting {
   virtual ~Connecting() = default;
 };
 
-// Gets the stream, or null and the cause. It may destroy the attempt.
-using OnConnect = std::function<void(std::unique_ptr<Stream>, const std::string& error)>;
+using Connected = std::expected<std::unique_ptr<Stream>, std::string>;
+// It may destroy the attempt.
+using OnConnect = std::function<void(Connected)>;
 
 // Resolves the name anew, tries each of its addresses, and verifies the server's chain and name if `tls` is
 // not null. `done` is called once, in a later turn. A stuck name lookup holds up neither the loop nor the

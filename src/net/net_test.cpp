@@ -50,8 +50,8 @@ Address unix_address() { return {.path = testing::TempDir() + "respite-net-" + s
 
 std::string error_of_connecting(Loop& loop, const Address& address) {
   std::string error;
-  const auto attempt = connect(loop, address, nullptr, [&](std::unique_ptr<Stream>, const std::string& why) {
-    error = why;
+  const auto attempt = connect(loop, address, nullptr, [&](const Connected& stream) {
+    error = stream.error_or("");
     loop.stop();
   });
   loop.run();
@@ -122,7 +122,7 @@ TEST(Stream, CarriesMoreThanTheSocketsHoldBothWaysAtOnce) {
     const Listener listener(loop, address, [&](auto stream) { peers[0].start(std::move(stream)); });
     ASSERT_EQ(listener.error(), "");
     const auto attempt = connect(loop, listener.address(), nullptr,
-                                 [&](auto stream, const std::string&) { peers[1].start(std::move(stream)); });
+                                 [&](Connected stream) { peers[1].start(std::move(stream).value()); });
     loop.run();
     for (const Peer& peer : peers) EXPECT_TRUE(peer.received == bytes) << address.text();
   }

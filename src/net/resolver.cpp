@@ -9,25 +9,20 @@
 namespace respite::net {
 namespace {
 
-struct Lookup {
-  std::vector<std::string> addresses;
-  std::string error;
-};
-
-Lookup look_up(const std::string& name) {
+Resolver::Found look_up(const std::string& name) {
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int error = getaddrinfo(name.c_str(), nullptr, &hints, &found)) {
-    return {.error = "cannot resolve " + name + ": " + gai_strerror(error)};
+    return std::unexpected("cannot resolve " + name + ": " + gai_strerror(error));
   }
-  Lookup lookup;
+  std::vector<std::string> addresses;
   for (const addrinfo* entry = found; entry != nullptr; entry = entry->ai_next) {
     std::array<char, NI_MAXHOST> number{};
     getnameinfo(entry->ai_addr, entry->ai_addrlen, number.data(), number.size(), nullptr, 0, NI_NUMERICHOST);
-    lookup.addresses.emplace_back(number.data());
+    addresses.emplace_back(number.data());
   }
   freeaddrinfo(found);
-  return lookup;
+  return addresses;
 }
 
 }  // namespace
@@ -51,12 +46,12 @@ void Resolver::resolve(const std::string& name, Done done) {
   if (waiters.size() > 1) return;
 
   std::thread([this, name, way_back = way_back_] {
-    const Lookup lookup = look_up(name);
+    const Found found = look_up(name);
     const std::lock_guard lock(way_back->mutex);
     if (way_back->loop == nullptr) return;
-    way_back->loop->post([this, name, lookup] {
+    way_back->loop->post([this, name, found] {
       const auto entry = waiting_.extract(name);
-      for (const Done& waiter : entry.mapped()) waiter(lookup.addresses, lookup.error);
+      for (const Done& waiter : entry.mapped()) waiter(found);
     });
   }).detach();
 }

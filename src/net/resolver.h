@@ -1,5 +1,6 @@
 #pragma once
 
+#include <expected>
 #include <functional>
 #include <map>
 #include <memory>
@@ -14,8 +15,9 @@ namespace respite::net {
 // lookup ends. Callers who ask for the same name at the same time share one lookup, and nothing is cached.
 class Resolver {
  public:
-  // Gets the numeric addresses, or none and the cause.
-  using Done = std::function<void(const std::vector<std::string>& addresses, const std::string& error)>;
+  // At least one numeric address, or the cause.
+  using Found = std::expected<std::vector<std::string>, std::string>;
+  using Done = std::function<void(const Found&)>;
 
   explicit Resolver(Loop& loop);
   Resolver(const Resolver&) = delete;

@@ -90,7 +90,7 @@ bool glob_matches(std::string_view glob, std::string_view text) {
 std::string escape(std::string_view text) {
   std::string escaped;
   for (const char byte : text) {
-    if (std::string_view("*?[]{}\\").find(byte) != std::string_view::npos) escaped += '\\';
+    if (std::string_view("*?[]{}\\").contains(byte)) escaped += '\\';
     escaped += byte;
   }
   return escaped;

@@ -11,11 +11,11 @@ namespace {
 
 bool matches(const std::string& pattern, std::string_view key) {
   const bool found = pattern::Set({pattern}).first_match(key) == 0;
-  if (pattern.find('{') == std::string::npos) require(found == pattern::glob_matches(pattern, key));
+  if (!pattern.contains('{')) require(found == pattern::glob_matches(pattern, key));
   for (const std::string_view name : pattern::capture_names(pattern)) {
     const auto captured = pattern::capture(pattern, key, name);
     require(captured.has_value() == found);
-    require(!found || (!captured->empty() && captured->find(':') == std::string_view::npos));
+    require(!found || (!captured->empty() && !captured->contains(':')));
   }
   return found;
 }

@@ -78,7 +78,7 @@ struct Rewrite {
 
   void confine_sort(std::span<const uint32_t> keys) {
     command::find_sort_patterns(args, names);
-    names.insert(names.end(), keys.begin(), keys.end());
+    names.append_range(keys);
     std::ranges::sort(names);
   }
 

@@ -49,7 +49,7 @@ const command::Spec* note_string(const command::Table& table, std::string_view q
   const command::Spec* spec = table.find(name);
   if (spec == nullptr || survey.named.size() == kMaxRules) return spec;
   const std::optional<int> last = last_leading_name(*spec);
-  if (last && std::ranges::find(survey.named, name[0]) == survey.named.end()) {
+  if (last && !std::ranges::contains(survey.named, name[0])) {
     survey.named.push_back(name[0]);
     survey.rules.append("['").append(name[0]).append("']=").append(std::to_string(*last)).append(",");
   }
@@ -66,8 +66,7 @@ void note_use(const command::Table& table, LuaTokens tokens, Survey& survey) {
       dot == "." && opening == "(" && is_quoted(quoted) && (after == "," || after == ")");
   const command::Spec* spec = is_spelled_out ? note_string(table, quoted, survey) : nullptr;
   if (spec == nullptr || deletes(spec->id)) survey.may_delete = true;
-  if (spec == nullptr ||
-      std::ranges::find(survey.named, quoted.substr(1, quoted.size() - 2)) == survey.named.end()) {
+  if (spec == nullptr || !std::ranges::contains(survey.named, quoted.substr(1, quoted.size() - 2))) {
     survey.calls_others = true;
   }
 }

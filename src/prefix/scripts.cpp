@@ -63,7 +63,7 @@ class Scripts::State {
   void encode(resp::Buffer& out, command::Request request) {
     const size_t first = request.spec->words;
     std::string wrapped;
-    args_.assign(request.args.begin(), request.args.end());
+    args_.assign_range(request.args);
     if (request.spec->id == command::Id::kScriptExists) {
       for (size_t at = first; at < args_.size(); ++at) args_[at] = upstreams_sha1(args_[at]);
     } else if (runs_by_sha1(*request.spec)) {

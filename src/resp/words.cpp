@@ -12,7 +12,7 @@ OwnedArgs::OwnedArgs(Args args) {
   words_.reserve(args.size());
   for (std::string_view word : args) {
     words_.emplace_back(bytes_.data() + bytes_.size(), word.size());
-    bytes_.insert(bytes_.end(), word.begin(), word.end());
+    bytes_.append_range(word);
   }
 }
 

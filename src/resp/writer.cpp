@@ -39,8 +39,7 @@ void write_command(Buffer& out, Args args) {
 
 std::string error_frame(std::string_view message) {
   std::string frame = "-" + std::string(message);
-  std::replace_if(
-      frame.begin(), frame.end(), [](char c) { return c == '\r' || c == '\n'; }, ' ');
+  std::replace_if(frame.begin(), frame.end(), [](char c) { return c == '\r' || c == '\n'; }, ' ');
   return frame + "\r\n";
 }
 

@@ -20,7 +20,7 @@ std::string explain_refused_hello(resp::Value error, const std::string& password
   if (error.is_error("NOAUTH")) return "it needs a password, and none is set (NOAUTH)";
   if (text.starts_with("ERR unknown command"))
     return "it does not know HELLO: Respite needs Redis 7.0 or later";
-  if (!password.empty() && text.find(password.substr(0, 16)) != std::string::npos) return "it refused HELLO";
+  if (!password.empty() && text.contains(password.substr(0, 16))) return "it refused HELLO";
   return "it said: " + text;
 }
 
@@ -30,11 +30,11 @@ class Dialer::Handshake final : public net::Connecting, net::Stream::Handler {
  public:
   Handshake(Dialer& dialer, const net::Address& address, Mode mode, Done done)
       : dialer_(dialer), mode_(mode), done_(std::move(done)) {
-    connecting_ = net::connect(dialer.loop_, address, dialer.tls_.get(),
-                               [this](std::unique_ptr<net::Stream> stream, const std::string& error) {
-                                 result_.stream = std::move(stream);
-                                 result_.stream ? greet() : fail(error);
-                               });
+    connecting_ = net::connect(dialer.loop_, address, dialer.tls_.get(), [this](net::Connected stream) {
+      if (!stream) return fail(stream.error());
+      result_.stream = std::move(*stream);
+      greet();
+    });
   }
 
  private:
@@ -73,7 +73,7 @@ class Dialer::Handshake final : public net::Connecting, net::Stream::Handler {
     if (read.status == net::IoStatus::kError && dialer_.tls_) return fail(result_.stream->error());
     if (read.status > net::IoStatus::kWouldBlock) {
       return fail(std::string("it hung up instead of answering HELLO") +
-                  (dialer_.tls_ ? "" : " (does it need rediss://?)"));
+                  (dialer_.tls_ ? "" : " (it is stopping, or needs rediss://)"));
     }
     in_.commit(read.bytes);
     while (replies_owed_ > 0) {
@@ -151,8 +151,9 @@ std::unique_ptr<net::Connecting> Dialer::dial(const net::Address& address, Mode 
 std::string Dialer::read_password() {
   if (password_file_.empty()) return {};
   config::FileText file = config::read_password_file(password_file_);
-  if (file.error.empty()) credentials_.password = std::move(file.text);
-  return file.error;
+  if (!file) return file.error();
+  credentials_.password = std::move(*file);
+  return {};
 }
 
 }  // namespace respite::upstream

@@ -25,7 +25,7 @@ void Scout::ask(const std::vector<net::Address>& servers) {
   if (tries_left_ > 0) return;
   servers_ = servers;
   tries_left_ = servers_.size();
-  const bool is_listed = std::ranges::find(servers_, current_) != servers_.end();
+  const bool is_listed = std::ranges::contains(servers_, current_);
   if (std::exchange(is_distrusted_, false) || !is_listed || connection_.is_closed()) turn_to_next();
   put_question();
 }

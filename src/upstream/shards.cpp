@@ -22,11 +22,6 @@ net::Address address_in_map(resp::Value node, const net::Address& from) {
           .port = static_cast<uint16_t>(node[1].integer())};
 }
 
-template <typename Item>
-bool lists(const std::vector<Item>& items, const Item& item) {
-  return std::ranges::find(items, item) != items.end();
-}
-
 }  // namespace
 
 Shards::Shards(Context& context, Listener& listener)
@@ -54,7 +49,7 @@ void Shards::move(uint16_t slot, const net::Address& address) {
 }
 
 bool Shards::knows(const net::Address& address) const {
-  return members_.contains(address.text()) || lists(known_, address);
+  return members_.contains(address.text()) || std::ranges::contains(known_, address);
 }
 
 Node& Shards::node_at(const net::Address& address) {
@@ -102,7 +97,7 @@ void Shards::ask() {
   next_question_ = context_.loop.now() + kQuietMapInterval;
   std::vector<net::Address> servers = known_;
   for (const net::Address& seed : context_.settings.addresses) {
-    if (!lists(servers, seed)) servers.push_back(seed);
+    if (!std::ranges::contains(servers, seed)) servers.push_back(seed);
   }
   const auto is_late = [this](const net::Address& address) {
     const auto member = members_.find(address.text());
@@ -124,7 +119,7 @@ std::string Shards::on_answer(resp::Value answer, const net::Address& from) {
     for (int64_t slot = std::max<int64_t>(fields[0].integer(), 0); slot <= last; ++slot)
       owners_[slot] = &primary;
     for (const resp::Value node : std::span(fields).subspan(2)) {
-      if (net::Address address = address_in_map(node, from); !lists(known_, address))
+      if (net::Address address = address_in_map(node, from); !std::ranges::contains(known_, address))
         known_.push_back(std::move(address));
     }
   }
@@ -132,10 +127,11 @@ std::string Shards::on_answer(resp::Value answer, const net::Address& from) {
   for (size_t slot = 0; slot < kSlotCount; ++slot) {
     Node* owner = owners_[slot];
     const bool starts_range = slot == 0 || owner != owners_[slot - 1];
-    if (starts_range && owner != &nowhere_ && !lists(primaries_, owner)) primaries_.push_back(owner);
+    if (starts_range && owner != &nowhere_ && !std::ranges::contains(primaries_, owner))
+      primaries_.push_back(owner);
   }
   std::ranges::sort(primaries_, {}, &Node::name);
-  is_whole_ = !lists(owners_, &nowhere_);
+  is_whole_ = !std::ranges::contains(owners_, &nowhere_);
   nowhere_.retire("no primary serves that slot");
   is_starting_ = false;
   last_complaint_.clear();
@@ -157,7 +153,7 @@ void Shards::on_no_answer(const std::string& cause) {
 // A former primary that still answers gets the time to redirect what is in flight. A silent one does not.
 bool Shards::is_in_use(const Member& member) const {
   Node* node = member.node.get();
-  if (lists(primaries_, node) || lists(owners_, node)) return true;
+  if (std::ranges::contains(primaries_, node) || std::ranges::contains(owners_, node)) return true;
   const bool is_wanted = context_.loop.now() - member.last_named < kUnmappedNodeLifetime;
   if (node->state() == Node::State::kChecking) return is_wanted;
   return node->is_prompt() && (is_wanted || !node->shared().is_idle());
