@@ -14,6 +14,11 @@ compile() {
   cmake --build "$root/$1" --parallel "$(nproc)" --target "${@:2}"
 }
 
+# Left alone, Clang takes the standard library of Debian's GCC, which lacks much of C++23.
+gcc_library_flag() {
+  echo "--gcc-install-dir=$(dirname "$("${CXX:-g++}" -print-libgcc-file-name)")"
+}
+
 build_release() {
   configure build -DCMAKE_BUILD_TYPE=Release
   compile build "$@"

@@ -15,8 +15,8 @@ task_fuzz() {
   fi
 
   install_missing "${fuzz_packages[@]}"
-  configure build-fuzz -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O1 -g1" \
-    -DRESPITE_SANITIZE=ON -DRESPITE_FUZZ=ON -DBUILD_TESTING=OFF
+  configure build-fuzz -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O1 -g1" \
+    -DCMAKE_CXX_FLAGS="$(gcc_library_flag)" -DRESPITE_SANITIZE=ON -DRESPITE_FUZZ=ON -DBUILD_TESTING=OFF
   compile build-fuzz "${names[@]/%/_fuzz}"
 
   cd "$root/build-fuzz" || exit

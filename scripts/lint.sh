@@ -11,18 +11,17 @@ on_files() {
 }
 
 lint_format() {
-  on_files '*.cpp' '*.h' '*.hpp' -- clang-format --dry-run --Werror
+  on_files '*.cpp' '*.h' '*.hpp' -- clang-format-22 --dry-run --Werror
 }
 
 lint_layers() {
   "$python" scripts/check_layers.py src
 }
 
-# Debian 12's default, clang-tidy 14, cannot parse the standard library's ranges.
 lint_tidy() {
   configure build-lint -DCMAKE_BUILD_TYPE=Debug
-  run-clang-tidy-16 -p build-lint -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option 2>&1 |
-    sed -E '/^clang-tidy-16 |^[0-9]+ warnings? generated\.$/d'
+  run-clang-tidy-22 -p build-lint -quiet -hide-progress -j "$(nproc)" -extra-arg="$(gcc_library_flag)" 2>&1 |
+    sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
 lint_shell() {

@@ -1,7 +1,8 @@
 # The Debian packages behind each task. Sourced by ./dev.
+# GCC, CMake and Node.js are not among them, since Debian 12's are too old.
 
 build_packages=(
-  ninja-build pkg-config tzdata
+  ninja-build pkg-config tzdata libc6-dev
   libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev
   libcctz-dev libcli11-dev libhiredis-dev libspdlog-dev libssl-dev libyaml-cpp-dev prometheus-cpp-dev zlib1g-dev
   libgmock-dev libgtest-dev
@@ -19,13 +20,13 @@ app_packages=(
 deb_packages=(dpkg-dev file)
 deploy_packages=("${deb_packages[@]}" prometheus systemd)
 image_packages=(buildah debootstrap)
-fuzz_packages=(clang-16 libclang-rt-16-dev llvm-16)
+fuzz_packages=(clang-22 libclang-rt-22-dev llvm-22)
 demo_packages=("${redis_packages[@]}" python3)
 bench_packages=("${demo_packages[@]}" nutcracker openssl)
 # By check, so that one check does not install the tools of all.
 declare -A lint_packages=(
-  [format]=clang-format [layers]=python3 [shell]=shellcheck [lua]=lua-check [python]="black flake8 mypy"
-  [ruby]=rubocop [php]="php-cli php-codesniffer" [yaml]=yamllint [man]=mandoc [tidy]=clang-tidy-16
+  [format]=clang-format-22 [layers]=python3 [shell]=shellcheck [lua]=lua-check [python]="black flake8 mypy"
+  [ruby]=rubocop [php]="php-cli php-codesniffer" [yaml]=yamllint [man]=mandoc [tidy]=clang-tidy-22
 )
 
 install_missing() {
@@ -47,9 +48,7 @@ install_missing() {
   "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Node.js often comes from outside Debian, and Debian's npm would then conflict with it.
 install_node_modules() {
-  command -v npm >/dev/null || install_missing nodejs npm
   local apps=$root/proto-tests/apps/node
   [[ $apps/node_modules/.package-lock.json -nt $apps/package-lock.json ]] ||
     npm ci --prefix "$apps" --ignore-scripts --no-audit --no-fund

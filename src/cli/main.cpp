@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstdint>
 #include <cstdlib>
 #include <functional>
 #include <iostream>
@@ -152,7 +153,7 @@ class CommandLine {
 
  private:
   // A client only talks to a running proxy, so it needs no environment.
-  enum class Role { kProxy, kClient };
+  enum class Role : uint8_t { kProxy, kClient };
   using Run = std::function<int(const config::Settings&)>;
   struct Command {
     Role role;

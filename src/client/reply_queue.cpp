@@ -21,7 +21,7 @@ void ReplyQueue::answer(Slot slot, std::string_view frame, Time now, size_t alre
     return;
   }
   output_.append(frame, already_sent);
-  while (++first_ != next_ && at(first_).state == State::kAnswered) {
+  for (++first_; first_ != next_ && at(first_).state == State::kAnswered; ++first_) {
     early_bytes_ -= at(first_).early.size();
     output_.take(at(first_).early);
   }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,11 +18,11 @@ using Duration = std::chrono::milliseconds;
 
 inline constexpr size_t kMiB = size_t{1} << 20;
 
-enum class Topology { kStandalone, kSentinel, kCluster };
-enum class ClientAuth { kAuto, kNone };
-enum class LogLevel { kDebug, kInfo, kWarn, kError };
-enum class LogFormat { kText, kJson };
-enum class OnOutage { kError, kMiss, kStale };
+enum class Topology : uint8_t { kStandalone, kSentinel, kCluster };
+enum class ClientAuth : uint8_t { kAuto, kNone };
+enum class LogLevel : uint8_t { kDebug, kInfo, kWarn, kError };
+enum class LogFormat : uint8_t { kText, kJson };
+enum class OnOutage : uint8_t { kError, kMiss, kStale };
 
 // An empty text means "not set", here and below.
 struct Tls {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <expected>
 #include <string>
 #include <string_view>
@@ -9,7 +10,7 @@ namespace respite::config {
 
 // A YAML value that knows where it came from. A map keeps its entries in order, duplicates included.
 struct Node {
-  enum class Kind { kEmpty, kScalar, kList, kMap };
+  enum class Kind : uint8_t { kEmpty, kScalar, kList, kMap };
 
   Kind kind = Kind::kEmpty;
   std::string name;    // its key, in a map

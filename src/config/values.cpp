@@ -37,9 +37,10 @@ struct Quantity {
 std::optional<Quantity> take_quantity(std::string_view& text, std::span<const Unit> units) {
   constexpr std::string_view kNumber = "0123456789.";
   const size_t digits = std::min(text.find_first_not_of(kNumber), text.size());
+  const std::string_view numeral = text.substr(0, digits);
   double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + digits, number);
-  if (error != std::errc() || end != text.data() + digits) return std::nullopt;
+  const auto [end, error] = std::from_chars(numeral.data(), numeral.data() + numeral.size(), number);
+  if (error != std::errc() || end != numeral.data() + numeral.size()) return std::nullopt;
 
   text.remove_prefix(digits);
   if (text.starts_with(' ')) text.remove_prefix(1);

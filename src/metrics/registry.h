@@ -17,20 +17,20 @@ namespace respite::metrics {
 inline constexpr std::string_view kDefaultCache = "default";
 
 // Each enum is a label, and each `k...Names` holds its values in the same order.
-enum class From { kRedis, kLocal, kFill, kStale };
+enum class From : uint8_t { kRedis, kLocal, kFill, kStale };
 inline constexpr std::array kFromNames = {"redis", "local", "fill", "stale"};
 
-enum class Trigger { kMiss, kEarly };
+enum class Trigger : uint8_t { kMiss, kEarly };
 inline constexpr std::array kTriggerNames = {"miss", "early"};
 
-enum class Result { kFilled, kFailed, kDiscarded };
+enum class Result : uint8_t { kFilled, kFailed, kDiscarded };
 inline constexpr std::array kResultNames = {"filled", "failed", "discarded"};
 
-enum class ProbeState { kOk, kMissing, kNoExpiry };
+enum class ProbeState : uint8_t { kOk, kMissing, kNoExpiry };
 inline constexpr std::array kProbeStateNames = {"ok", "missing", "no_expiry"};
 
 // Why Respite itself gave a client an error. Redis's own errors and refused commands are not among them.
-enum class Cause { kProtocol, kAuth, kLimit, kNotSent, kMayHaveRun, kRecomputeRate, kInvalidWrite };
+enum class Cause : uint8_t { kProtocol, kAuth, kLimit, kNotSent, kMayHaveRun, kRecomputeRate, kInvalidWrite };
 inline constexpr std::array kCauseNames = {"protocol",     "auth",           "limit",        "not_sent",
                                            "may_have_run", "recompute_rate", "invalid_write"};
 

@@ -77,6 +77,7 @@ void Resolver::add_namespace_of(std::string_view name, Namespaces& namespaces) c
 
 void Resolver::keep_trying(std::function<bool(const Resume& resume)> attempt) {
   const auto place = waiting_.insert(waiting_.end(), std::make_shared<std::function<void()>>());
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the call may erase the list's own pointer
   const auto again = *place;
   *again = [this, place, attempt = std::move(attempt)] {
     if (attempt(*place)) waiting_.erase(place);

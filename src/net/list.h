@@ -9,7 +9,6 @@ class List;
 template <typename Item>
 class ListHook {
  public:
-  ListHook() = default;
   ListHook(const ListHook&) = delete;
   ListHook& operator=(const ListHook&) = delete;
   ~ListHook() { unlink(); }
@@ -22,7 +21,10 @@ class ListHook {
   }
 
  private:
+  friend Item;
   friend class List<Item>;
+
+  ListHook() = default;
 
   ListHook* previous_ = this;
   ListHook* next_ = this;

@@ -78,6 +78,7 @@ TEST(Timer, RunsInOrderOfDeadlineAfterAnyMovesAndCancellations) {
   std::mt19937 random(1);
   std::vector<std::unique_ptr<Timer>> timers;
   std::vector<Clock::time_point> ran;
+  timers.reserve(200);
   for (size_t i = 0; i < 200; ++i) {
     timers.push_back(std::make_unique<Timer>(loop, [&, i] {
       ran.push_back(timers[i]->deadline());

@@ -29,7 +29,8 @@ class CaptureSearch {
       if (token.kind == Token::Kind::kStar || token.kind == Token::Kind::kCapture) {
         return matches_wildcard(token, pattern, at, wildcard);
       }
-      if (at == key_.size() || !token.accepts(key_[at++])) return false;
+      if (at == key_.size() || !token.accepts(key_[at])) return false;
+      ++at;
     }
     return at == key_.size();
   }

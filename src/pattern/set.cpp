@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bitset>
+#include <cstdint>
 #include <iterator>
 #include <map>
 #include <unordered_set>
@@ -43,7 +44,7 @@ class Set::Automaton {
   using State = std::vector<uint32_t>;
 
   struct Step {
-    enum class Kind { kOnce, kRepeat, kEnd } kind;
+    enum class Kind : uint8_t { kOnce, kRepeat, kEnd } kind;
     size_t pattern;
     Bytes accepted;
   };

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 namespace respite::pattern {
 
 // One element of a glob or pattern. `text` is a view into it.
 struct Token {
-  enum class Kind {
+  enum class Kind : uint8_t {
     kByte,     // `text` is the byte
     kAnyByte,  // ?
     kClass,    // `text` is what the brackets hold
