@@ -2,6 +2,19 @@
 include(GNUInstallDirs)
 
 install(TARGETS respite)
+# Debian 12's runtime libraries are older than the compiler's, so Respite brings its own. Linking them statically
+# would put two of each in one process, since Debian's C++ libraries ask for the shared ones.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/runtime)
+foreach(library libstdc++.so.6 libgcc_s.so.1)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${library}
+    OUTPUT_VARIABLE original OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(stripped ${PROJECT_BINARY_DIR}/runtime/${library})
+  install(CODE "execute_process(COMMAND [[${CMAKE_STRIP}]] -o [[${stripped}]] [[${original}]]
+    COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${stripped} DESTINATION lib/respite)
+endforeach()
+set_target_properties(respite PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/respite")
+
 install(FILES deploy/debian/respite.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES config.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/respite)
 install(FILES deploy/debian/respite.service DESTINATION lib/systemd/system)

@@ -18,7 +18,8 @@ test_deploy() {
   PATH=$tools/bin:$PATH run_pytest --dist loadfile --override-ini testpaths=proto-tests/deploy "$@"
 }
 
-# Builds the Dockerfile with no container engine and no registry: the base comes from debootstrap.
+# Builds the Dockerfile with no container engine and no registry: the base comes from debootstrap, and
+# micromamba from this machine.
 test_image() {
   if ((EUID != 0)); then
     echo "dev: debootstrap and chroot need root" >&2
@@ -42,7 +43,11 @@ test_image() {
   container=$(buildah from scratch)
   buildah add --quiet "$container" "$base" /
   buildah commit --quiet --rm "$container" debian-base
-  buildah build --build-arg BASE=localhost/debian-base --tag respite "$root"
+  container=$(buildah from --pull-never localhost/debian-base)
+  buildah add --quiet "$container" "$(command -v micromamba)" /usr/bin/micromamba
+  buildah add --quiet "$container" /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+  buildah commit --quiet --rm "$container" micromamba
+  buildah build --build-arg BASE=localhost/debian-base --build-arg MICROMAMBA=localhost/micromamba --tag respite "$root"
   buildah images
   "$python" -m pytest --quiet proto-tests/deploy/check_image.py "$@"
 }

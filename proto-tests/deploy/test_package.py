@@ -30,6 +30,12 @@ def test_the_installed_program_does_the_main_job(root, redis, tmp_path):
     check_main_job([root / "usr/bin/respite", "--config", config], redis, config)
 
 
+@pytest.mark.parametrize("library", ["libstdc++.so.6", "libgcc_s.so.1"])
+def test_it_runs_on_the_compilers_libraries_that_it_brings(root, library):
+    loaded = dict(re.findall(r"(\S+) => (\S+)", run("ldd", root / "usr/bin/respite")))
+    assert (root / "usr/lib/respite" / library).samefile(loaded[library])
+
+
 def test_the_dependencies_are_declared_and_available(package):
     depends = run("dpkg-deb", "--field", package, "Depends")
     assert all(name in depends for name in ("libhiredis", "libssl", "ca-certificates", "tzdata"))
