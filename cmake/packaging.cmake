@@ -13,7 +13,9 @@ foreach(library libstdc++.so.6 libgcc_s.so.1)
     COMMAND_ERROR_IS_FATAL ANY)")
   install(FILES ${stripped} DESTINATION lib/respite)
 endforeach()
-set_target_properties(respite PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/respite")
+install(FILES deploy/debian/copyright TYPE DOC)
+# Otherwise CMake keeps room for the path with empty entries, which the loader takes for the current directory.
+set_target_properties(respite PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/respite" BUILD_WITH_INSTALL_RPATH ON)
 
 install(FILES deploy/debian/respite.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES config.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/respite)

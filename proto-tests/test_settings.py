@@ -1,11 +1,12 @@
 """Settings, flags, variables and `respite check`."""
 
 import re
+import subprocess
 
 import pytest
 
 from harness import OK, Client, Respite, free_port, run_respite
-from harness.respite import REPOSITORY
+from harness.respite import BINARY, REPOSITORY
 
 
 @pytest.fixture
@@ -67,6 +68,18 @@ def test_a_database_is_a_decimal_number(command):
     for number in ["", "0x1", "-1", "+1", " 1", "1.0", "2147483648"]:
         result = run_respite(command, "k", "--db", number)
         assert result.returncode == 1 and "--db: must be a database's number" in result.output, number
+
+
+def test_check_survives_output_that_cannot_be_written(config):
+    caches = "".join(f'  - match: "kind{number}:*"\n' for number in range(100))
+    path = config(f"environment: dev\nupstream:\n  password_file: missing\ncaches:\n{caches}")
+    with open("/dev/full", "w") as full:
+        assert subprocess.run([BINARY, "check", "--config", path], stdout=full, stderr=full).returncode == 0
+
+
+def test_no_library_is_taken_from_the_current_directory(tmp_path):
+    (tmp_path / "libstdc++.so.6").touch()
+    assert run_respite("--version", cwd=tmp_path).returncode == 0
 
 
 def test_the_shipped_config_is_valid():

@@ -16,7 +16,10 @@ compile() {
 
 # Left alone, Clang takes the standard library of Debian's GCC, which lacks much of C++23.
 gcc_library_flag() {
-  echo "--gcc-install-dir=$(dirname "$("${CXX:-g++}" -print-libgcc-file-name)")"
+  local compiler libgcc
+  read -ra compiler <<<"${CXX:-g++}"
+  libgcc=$("${compiler[@]}" -print-libgcc-file-name)
+  echo "--gcc-install-dir=${libgcc%/*}"
 }
 
 build_release() {

@@ -1,7 +1,7 @@
 #include "cli/check.h"
 
 #include <algorithm>
-#include <print>
+#include <iostream>
 
 #include "config/describe.h"
 #include "config/files.h"
@@ -31,12 +31,13 @@ void print_memory(const config::Settings& settings) {
   const size_t local =
       std::ranges::any_of(settings.caches, &config::Cache::local) ? in_mebibytes(limits.local) : 0;
 
-  std::println("# Worst-case memory per pod: {}MiB", buffers + copy + local + connections + process);
-  std::println("#   {}MiB for requests and replies (limits.buffers)", buffers);
-  std::println("#   {}MiB to pass one on, or a larger reply's own size (limits.request)", copy);
-  if (local > 0) std::println("#   {}MiB for local copies (limits.local)", local);
-  std::println("#   {}MiB for connections (limits.clients, limits.dedicated)", connections);
-  std::println("#   {}MiB for the program and its tables", process);
+  std::println(std::cout, "# Worst-case memory per pod: {}MiB",
+               buffers + copy + local + connections + process);
+  std::println(std::cout, "#   {}MiB for requests and replies (limits.buffers)", buffers);
+  std::println(std::cout, "#   {}MiB to pass one on, or a larger reply's own size (limits.request)", copy);
+  if (local > 0) std::println(std::cout, "#   {}MiB for local copies (limits.local)", local);
+  std::println(std::cout, "#   {}MiB for connections (limits.clients, limits.dedicated)", connections);
+  std::println(std::cout, "#   {}MiB for the program and its tables", process);
 }
 
 void print_connections(const config::Settings& settings) {
@@ -44,27 +45,28 @@ void print_connections(const config::Settings& settings) {
   const config::Topology topology = settings.upstream.topology;
   const size_t watching = topology == config::Topology::kStandalone ? 1 : 2;
   const size_t dedicated = settings.limits.dedicated;
-  std::println("# Worst-case Redis connections per pod: {}", dedicated + kPerDatabase + watching);
-  std::println("#   {} for WATCH, blocking commands, subscriptions and tracking (limits.dedicated)",
+  std::println(std::cout, "# Worst-case Redis connections per pod: {}", dedicated + kPerDatabase + watching);
+  std::println(std::cout,
+               "#   {} for WATCH, blocking commands, subscriptions and tracking (limits.dedicated)",
                dedicated);
-  std::println("#   {} shared by all clients", kPerDatabase);
-  std::println("#   {} to watch the upstream", watching);
+  std::println(std::cout, "#   {} shared by all clients", kPerDatabase);
+  std::println(std::cout, "#   {} to watch the upstream", watching);
   if (topology == config::Topology::kCluster) {
-    std::println("#   and {} more for each further primary", kPerDatabase + 1);
+    std::println(std::cout, "#   and {} more for each further primary", kPerDatabase + 1);
   } else {
-    std::println("#   and {} more for each further database in use", kPerDatabase);
+    std::println(std::cout, "#   and {} more for each further database in use", kPerDatabase);
   }
 }
 
 }  // namespace
 
 int check(const config::Settings& settings) {
-  std::println("{}", config::describe(settings));
+  std::println(std::cout, "{}", config::describe(settings));
   print_memory(settings);
   print_connections(settings);
   // Not errors, since settings are often checked where their secrets are not mounted.
   for (const std::string& problem : file_problems(settings))
-    std::println(stderr, "respite: warning: {}", problem);
+    std::println(std::cerr, "respite: warning: {}", problem);
   return 0;
 }
 
