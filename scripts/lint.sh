@@ -18,9 +18,11 @@ lint_layers() {
   "$python" scripts/check_layers.py src
 }
 
+# Clang reports what Boost's templates use that C++23 deprecates. GCC reports only our own uses, in the build.
 lint_tidy() {
   configure build-lint -DCMAKE_BUILD_TYPE=Debug
-  run-clang-tidy-22 -p build-lint -quiet -hide-progress -j "$(nproc)" -extra-arg="$(gcc_library_flag)" 2>&1 |
+  run-clang-tidy-22 -p build-lint -quiet -hide-progress -j "$(nproc)" -extra-arg="$(gcc_library_flag)" \
+    -extra-arg=-Wno-deprecated-declarations 2>&1 |
     sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
